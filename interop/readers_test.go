@@ -266,6 +266,23 @@ func testImageReader(m *machine) {
 	m.refusesDamage("image-ocr", "scan.png", "damaged")
 }
 
+// Which of tesseract's readings errs depends on the machine's fonts, so these are given.
+func TestImageReaderWeighsEachWord(t *testing.T) {
+	m := withMetier(t)
+	m.run("metier", "add", "builtin", "-s", "image-ocr", "-a", "claude-code")
+	text := m.run("python3", "-B", "-c", `
+import sys
+sys.path.insert(0, ".metier/skills/image-ocr/scripts")
+import ocr
+def reading(*words):
+    return [[ocr.Word(text, 100 * place, 10, 80, 20, confidence) for place, (text, confidence) in enumerate(words)]]
+print(ocr.page_text(ocr.combined([
+    reading(("Altogether", 97), ("Al", 71), ("3200", 90), ("and", 95)),
+    reading(("Altogether", 80), ("41", 97), ("8200", 88), ("and", 95)),
+    reading(("Jaylaboily", 10), ("lt", 20), ("00ZE", 30), ("pue", 92))])))`)
+	m.inOrder("three readings", text, "Altogether 41 3200[?] and", "!and[?]")
+}
+
 func testOpenAPIReader(m *machine) {
 	inTwoFiles := m.reads("openapi-reader api/openapi.yaml", "# Shop 1.10", "## Operations: 2",
 		"### GET /orders/{id}", "security: key", "id (path, required): integer", "one of NO | SE", "200 — The order - application/json: Order",

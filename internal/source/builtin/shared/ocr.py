@@ -10,6 +10,7 @@ from reading import Unreadable, output_of
 
 SURE = 70  # tesseract's confidence, of 100, below which a word is marked
 NOISE = 40  # and below which one that the best reading lacks is taken for a speck
+LEAD = 10  # by how much a word must beat another reading of its place, or be marked
 # tesseract's ways to divide a page: blocks, scattered text, and one block. Each silently drops cells of some tables.
 # The first two also turn the page upright.
 MODES = (1, 12, 6)
@@ -37,8 +38,11 @@ def recognise(image, languages):
 
 
 def combined(readings):
-    """Returns the best reading of a page, with the words that the others find where it has none."""
+    """Returns the best reading of a page, with the words that the others read better, or find where it has none."""
     lines, *others = sorted(readings, key=worth, reverse=True)
+    # A reading of a page that it did not turn upright is sure of some words all the same: "and" becomes "pue".
+    rivals = [word for other in others if worth(other) > worth(lines) / 2 for line in other for word in line]
+    lines = [[surest(word, rivals) for word in line] for line in lines]
     for other in others:
         taken = [word for line in lines for word in line]
         added = ([w for w in line if w.confidence > NOISE and not any(overlap(w, t) for t in taken)] for line in other)
@@ -53,6 +57,20 @@ def combined(readings):
         return sum(w.text == word.text and overlap(w, word) for reading in readings for words in reading for w in words) < 2
 
     return [line for line in ([word for word in line if not is_speck(word, line)] for line in lines) if line]
+
+
+def surest(word, rivals):
+    """Returns the most confident reading of a word's place, as a doubtful one if another text comes close to it."""
+    readings = [word] + [rival for rival in rivals if same_place(word, rival)]
+    best = max(readings, key=lambda reading: reading.confidence)
+    is_disputed = any(reading.text != best.text and best.confidence - reading.confidence < LEAD for reading in readings)
+    return word._replace(text=best.text, confidence=min(best.confidence, SURE - 1) if is_disputed else best.confidence)
+
+
+def same_place(a, b):
+    """Reports whether two words cover the same letters: their edges lie within a third of a letter's height."""
+    slack = min(a.width, a.height) / 3
+    return abs(a.x - b.x) + abs(a.width - b.width) / 2 <= slack and abs(a.y - b.y) + abs(a.height - b.height) / 2 <= slack
 
 
 def overlap(a, b):
