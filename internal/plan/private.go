@@ -85,9 +85,9 @@ func (p *Plan) loadIgnoreRules(name string) error {
 	return p.askGit(questions)
 }
 
-// Expect asks git at once what Private will have to know of new skills, each of which may get one of several sets of files.
+// LoadPrivacy asks git at once what Private will have to know of new skills, each of which may get one of several sets of files.
 // Without it, a command that calls Private while it still gives skills their files starts a git for each.
-func (p *Plan) Expect(candidates map[string][]tree.Tree) error {
+func (p *Plan) LoadPrivacy(candidates map[string][]tree.Tree) error {
 	var questions []string
 	for name, trees := range candidates {
 		for _, files := range trees {

@@ -102,7 +102,7 @@ func open(p *plan.Plan, arrivals []*arrival) error {
 		}
 	}
 	p.OpenEach(names)
-	return p.Expect(candidates)
+	return p.LoadPrivacy(candidates)
 }
 
 // move is one arrival as it is planned.
