@@ -58,7 +58,6 @@ func (opts *showOptions) run(cmd *cobra.Command, f *factory, args []string) erro
 	if err != nil {
 		return err
 	}
-	view.Warm()
 	isSource, err := view.MeansSource(ctx, args[0])
 	if err != nil {
 		return err
@@ -66,6 +65,7 @@ func (opts *showOptions) run(cmd *cobra.Command, f *factory, args []string) erro
 	if isSource || len(opts.skills) > 0 {
 		return opts.showSource(cmd, f, args)
 	}
+	view.Warm()
 	names, err := view.Expand(ctx, args...)
 	if err != nil {
 		return err

@@ -257,7 +257,7 @@ func (a *addition) takePack(ctx context.Context, s *plan.Skill, dl *Download) er
 	if dl.Err != nil {
 		return unreadable(dl.Err)
 	}
-	if s.New() || !s.Files.Is(dl.Entry().Digest) {
+	if s.New() || !s.Files.Is(dl.Locked().Digest) {
 		for _, note := range dl.summary {
 			s.Notef("%s", note)
 		}
@@ -265,8 +265,8 @@ func (a *addition) takePack(ctx context.Context, s *plan.Skill, dl *Download) er
 	if len(dl.waiting) > 0 {
 		s.Notef("%s", waitingNote(dl.waiting))
 	}
-	if dl.Entry().Kind == source.Local {
-		folder := filepath.Join(a.Source.Location, dl.Entry().Path)
+	if dl.Locked().Kind == source.Local {
+		folder := filepath.Join(a.Source.Location, dl.Locked().Path)
 		if err := a.checkApart(folder, a.plan.Store.PackDir); err != nil {
 			return err
 		}
@@ -277,19 +277,19 @@ func (a *addition) takePack(ctx context.Context, s *plan.Skill, dl *Download) er
 	if err := cmp.Or(a.claim(s, dl.Table), s.Stuck); err != nil {
 		return err
 	}
-	if !dl.Entry().Satisfies(s.Declared) {
+	if !dl.Locked().Satisfies(s.Declared) {
 		s.Declared = s.Declared.Selecting(dl.Table)
 		s.Declared.Source, s.Declared.Path, s.Declared.Ref = dl.Table.Source, dl.Table.Path, dl.Table.Ref
 	}
 	s.Declared.SHA256 = dl.Table.SHA256
-	return dl.orExtra(a.accept(ctx, s, dl.Entry(), dl.Files))
+	return dl.orExtra(a.accept(ctx, s, dl.Locked(), dl.Files))
 }
 
 func (a *addition) copyPack(s *plan.Skill, dl *Download, folder string) error {
 	if s.New() {
 		s.Files, s.Declared.Parts = dl.Files, dl.Table.Parts
 		s.Notef("copied in as a pack of your own, with no tie to its folder")
-	} else if !s.Files.Is(dl.Entry().Digest) {
+	} else if !s.Files.Is(dl.Locked().Digest) {
 		return problem.With(fmt.Errorf("%s differs from the pack of that name in the store", folder),
 			"give it another name with --as NAME, or first run "+a.Scope.Command("remove "+s.Name))
 	}

@@ -51,7 +51,7 @@ type bringer struct {
 	queue    []needer
 	packs    []dependent // the queue of packs
 	machine  needs.Machine
-	catalogs map[origin]*catalog
+	catalogs map[catalogKey]*catalog
 	siblings map[*fetch.Snapshot]*needs.Siblings
 	listed   map[*fetch.Snapshot][]fetch.Found // all of a source's skills, once a need has asked for them
 	taken    map[string]needer                 // by name, the skills that this plan has from an open source
@@ -66,7 +66,7 @@ func (d *downloader) bringer(p *plan.Plan, approve func([]Gain) error) *bringer 
 		downloader: d, plan: p, approve: approve, machine: needs.NewMachine(d.Scope.Env.Getenv),
 		siblings: map[*fetch.Snapshot]*needs.Siblings{}, listed: map[*fetch.Snapshot][]fetch.Found{},
 		taken: map[string]needer{}, brought: map[string]bool{}, entries: manifest.Lock{}, mentions: map[string][]string{},
-		atPath: map[string][]string{}, catalogs: map[origin]*catalog{},
+		atPath: map[string][]string{}, catalogs: map[catalogKey]*catalog{},
 	}
 	for name, locked := range p.Store.Locked {
 		b.note(name, locked)
@@ -94,7 +94,7 @@ func (b *bringer) push(n needer) {
 
 // pushDownload queues the skill or pack that update or install has just locked to a download, if it has.
 func (b *bringer) pushDownload(ctx context.Context, s *plan.Skill, dl *Download) {
-	if s.Stopped() || dl.Err != nil || s.Locked == nil || s.Locked.Digest != dl.Entry().Digest {
+	if s.Stopped() || dl.Err != nil || s.Locked == nil || s.Locked.Digest != dl.Locked().Digest {
 		return
 	}
 	if manifest.IsPack(s.Name) {
@@ -109,17 +109,17 @@ func (b *bringer) pushDownload(ctx context.Context, s *plan.Skill, dl *Download)
 		}
 	}
 	if files != nil {
-		b.push(needer{s, b.catalogOf(origin{dl.snap, s.Locked.Source, s.Declared.Checksum()}), cmp.Or(s.Locked.Path, "."), files, nil})
+		b.push(needer{s, b.catalogOf(catalogKey{dl.snap, s.Locked.Source, s.Declared.Checksum()}), cmp.Or(s.Locked.Path, "."), files, nil})
 	}
 }
 
-// origin is what the skills that were downloaded from one source have in common.
-type origin struct {
+// catalogKey is what the skills that were downloaded from one source have in common.
+type catalogKey struct {
 	snap          *fetch.Snapshot
 	location, sum string
 }
 
-func (b *bringer) catalogOf(o origin) *catalog {
+func (b *bringer) catalogOf(o catalogKey) *catalog {
 	if b.catalogs[o] == nil {
 		b.catalogs[o] = &catalog{Snapshot: o.snap, location: o.location, sum: o.sum}
 	}

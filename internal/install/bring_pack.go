@@ -28,7 +28,7 @@ type dependent struct {
 
 // pushPack queues a pack that the plan has taken from a download. o is its offer, if it was chosen as one.
 func (b *bringer) pushPack(s *plan.Skill, dl *Download, o packOffer) {
-	n := needer{Skill: s, from: &catalog{Snapshot: dl.snap, location: dl.Entry().Source, sum: dl.Table.Checksum()}, folder: cmp.Or(dl.Entry().Path, ".")}
+	n := needer{Skill: s, from: &catalog{Snapshot: dl.snap, location: dl.Locked().Source, sum: dl.Table.Checksum()}, folder: cmp.Or(dl.Locked().Path, ".")}
 	b.taken[s.Name] = n
 	if s.Stopped() {
 		return
@@ -284,8 +284,8 @@ func (b *bringer) takeDependency(ctx context.Context, n dependent, dep pack.Depe
 	case errors.Is(dl.Err, pack.ErrEmpty):
 		b.notice(n, "it needs %s, which is left out: %v", dep, dl.Err)
 		return "", nil
-	case dl.Err == nil && ref == "" && !dep.Admits(dl.Entry().Version):
-		return "", problem.Conflict.With(fmt.Errorf("its marketplace gives %s, and no release of it is within %s", dl.Entry().Version, dep.Version),
+	case dl.Err == nil && ref == "" && !dep.Admits(dl.Locked().Version):
+		return "", problem.Conflict.With(fmt.Errorf("its marketplace gives %s, and no release of it is within %s", dl.Locked().Version, dep.Version),
 			"first add a version of it that will do")
 	}
 	b.landDependency(ctx, n, b.plan.Open(key), dl, o)
@@ -345,7 +345,7 @@ func (b *bringer) landDependency(ctx context.Context, n dependent, s *plan.Skill
 // recordDependencies adds to a reviewed pack's needs those that only its new version declares. It brings none, since
 // nobody has reviewed them.
 func (d *downloader) recordDependencies(ctx context.Context, p *plan.Plan, s *plan.Skill, dl *Download) error {
-	declared, err := declaredIn(ctx, s, dl.snap, dl.Entry())
+	declared, err := declaredIn(ctx, s, dl.snap, dl.Locked())
 	if len(declared) == 0 {
 		return err
 	}

@@ -99,7 +99,7 @@ func (d *downloader) sides(ctx context.Context, p *plan.Plan, s *plan.Skill, lat
 		return from, latest.move.files, cmp.Or(latest.Err, err)
 	case s.Locked == nil:
 		return nil, nil, problem.With(errors.New("it is not locked yet"), "run "+d.Scope.Command("install"))
-	case latest != nil && (latest.Err != nil || sameFiles(*s.Locked, latest.Entry())):
+	case latest != nil && (latest.Err != nil || sameFiles(*s.Locked, latest.Locked())):
 		return nil, nil, latest.Err
 	case latest != nil:
 		from, err = d.unpatched(ctx, p, s)

@@ -70,8 +70,8 @@ type Download struct {
 	summary  []string    // how a pack differs from its source
 }
 
-// Entry returns the lock entry for the download's files, or the zero value while there is none.
-func (dl *Download) Entry() manifest.Locked {
+// Locked returns the lock entry for the download's files, or the zero value while there is none.
+func (dl *Download) Locked() manifest.Locked {
 	if dl.entry == nil {
 		return manifest.Locked{}
 	}

@@ -79,7 +79,7 @@ func (d *downloader) install(ctx context.Context, req Install, st *store.Store, 
 			s := p.Open(dl.Name)
 			s.Refuse(d.update(ctx, st, p, s, dl, Update{OnConflict: req.OnConflict}))
 			if dl.Files != nil && !s.New() && !s.Stopped() {
-				noteGains(s, gainOver(st, s.Name, s.Stored(), dl.Entry(), dl.move.files))
+				noteGains(s, gainOver(st, s.Name, s.Stored(), dl.Locked(), dl.move.files))
 			}
 			b.reserve(s)
 			followed[s.Name] = true
@@ -229,8 +229,8 @@ func (d *downloader) arrive(ctx context.Context, p *plan.Plan, s *plan.Skill, dl
 	case dl.Err != nil:
 		return dl.Err
 	case !dl.exact:
-	case dl.Entry().Digest == s.Locked.Digest:
-		if err := confirmSigner(p, s, dl.Entry()); err != nil {
+	case dl.Locked().Digest == s.Locked.Digest:
+		if err := confirmSigner(p, s, dl.Locked()); err != nil {
 			return err
 		}
 		files, err := patched(ctx, p, s.Name, *s.Locked, dl.Files)
@@ -252,9 +252,9 @@ func (d *downloader) arrive(ctx context.Context, p *plan.Plan, s *plan.Skill, dl
 	default:
 		s.Notef("%s no longer has the locked version, so the present one is locked", s.Locked.Source)
 	}
-	noteGain(p, s, dl.Entry(), dl.Files)
+	noteGain(p, s, dl.Locked(), dl.Files)
 	dl.noteWarnings(s)
-	return dl.orExtra(d.advance(ctx, p, s, dl.Entry(), dl.Files, req.OnConflict))
+	return dl.orExtra(d.advance(ctx, p, s, dl.Locked(), dl.Files, req.OnConflict))
 }
 
 // immutable reports whether what a lock names in a source of this kind can never change.
@@ -262,9 +262,9 @@ func immutable(kind source.Kind) bool { return kind == source.Git || kind.Artifa
 
 func mismatch(p *plan.Plan, s *plan.Skill, dl *Download) error {
 	if s.Locked.Kind == source.Builtin {
-		return otherMetier(p.Store, s.Name, *s.Locked, dl.Entry())
+		return otherMetier(p.Store, s.Name, *s.Locked, dl.Locked())
 	}
-	both := fmt.Sprintf("the lock has %s, but %s gives %s", s.Locked.Digest, s.Locked.Source, dl.Entry().Digest)
+	both := fmt.Sprintf("the lock has %s, but %s gives %s", s.Locked.Digest, s.Locked.Source, dl.Locked().Digest)
 	if immutable(s.Locked.Kind) {
 		return problem.With(fmt.Errorf("%w: %s", httpclient.ErrChecksum, both),
 			"the lock was changed by hand, or the source was tampered with; find out which, then add the skill again")

@@ -118,7 +118,7 @@ func (d *downloader) findLaterCommit(ctx context.Context, st *store.Store, src s
 		return err
 	}
 	for i, trial := range trials {
-		if trial.Err == nil && !sameFiles(st.Locked.Get(trial.Name), trial.Entry()) {
+		if trial.Err == nil && !sameFiles(st.Locked.Get(trial.Name), trial.Locked()) {
 			group[i].newest = beyond{tip[:shortCommit], tip}
 		}
 	}

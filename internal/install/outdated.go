@@ -135,13 +135,13 @@ func (d *downloader) standings(ctx context.Context, st *store.Store, downloads [
 		}
 		locked, declared := st.Locked.Get(dl.Name), st.Declared.Skills[dl.Name]
 		s := Standing{Name: dl.Name, State: Changed, Source: source.Redact(declared.Source), Locked: versionOf(locked), Pinned: declared.Pinned}
-		s.Latest = versionOf(dl.Entry())
+		s.Latest = versionOf(dl.Locked())
 		switch {
 		case errors.Is(dl.Err, errGone):
 			s.State = Removed
 		case dl.Err != nil:
 			s.State, s.Error, s.Next = Unknown, source.Redact(dl.Err.Error()), problem.Hint(dl.Err)
-		case !sameFiles(locked, dl.Entry()), dl.movedRef != "":
+		case !sameFiles(locked, dl.Locked()), dl.movedRef != "":
 		case dl.newest.ref != "":
 			s.State = Behind
 		default:
@@ -166,7 +166,7 @@ func (dl *Download) withVersions(s Standing, declared manifest.Skill, locked man
 		s.Ref = src.Ref
 	}
 	if s.State == Changed {
-		s.Current, s.Wanted = dl.nameVersions(locked, dl.Entry())
+		s.Current, s.Wanted = dl.nameVersions(locked, dl.Locked())
 	} else {
 		s.Current, _ = dl.nameVersions(locked, locked)
 	}

@@ -180,7 +180,7 @@ func (d *downloader) locked(ctx context.Context, p *plan.Plan, s *plan.Skill) (t
 		d.alarm = cmp.Or(d.alarm, err)
 		return nil, err
 	}
-	if dl.Err == nil && dl.Entry().Digest != s.Locked.Digest {
+	if dl.Err == nil && dl.Locked().Digest != s.Locked.Digest {
 		dl.Err = mismatch(p, s, dl)
 		if immutable(s.Locked.Kind) {
 			dl.Err = alarm(dl.Err)

@@ -194,8 +194,8 @@ func (d *downloader) previewUpdate(ctx context.Context, st *store.Store, p *plan
 		}
 	}
 	present, _ := st.Files(dl.Name, st.Path(dl.Name)) // a skill that is missing declares no server
-	u.Gains = gainOver(st, dl.Name, present, dl.Entry(), dl.Files)
-	u.remember(p, &asked{step: stepRevision(st.Locked.Get(dl.Name), dl.Entry()), scope: st.Scope}, dl)
+	u.Gains = gainOver(st, dl.Name, present, dl.Locked(), dl.Files)
+	u.remember(p, &asked{step: stepRevision(st.Locked.Get(dl.Name), dl.Locked()), scope: st.Scope}, dl)
 	u.Files, u.Diff = delta.Files, delta.Diff
 	return d.update(ctx, st, p, s, dl, Update{Names: []string{dl.Name}})
 }

@@ -93,7 +93,7 @@ func (pr *profile) stored(ctx context.Context) (map[string]string, error) {
 
 // ownGift returns a skill or a pack whose origin is a folder of the profile's source.
 func (pr *profile) ownGift(table manifest.Skill, folder string) *gift {
-	entry := pr.Entry()
+	entry := pr.Locked()
 	entry.Path, entry.Parts = folder, table.Parts
 	return &gift{from: pr, name: pr.name, given: manifest.GivenBy(table), entry: entry, own: true}
 }
@@ -149,11 +149,11 @@ func (g *gift) takeFiles(st *store.Store, dl *Download) {
 	case dl.Err != nil:
 		g.err = g.from.fault(dl.Err)
 		return
-	case g.want != "" && dl.Entry().Digest != g.want:
+	case g.want != "" && dl.Locked().Digest != g.want:
 		g.err = g.from.fault(problem.With(errors.New("its files in the profile are not those that the profile has locked"), "`metier verify` there says how they differ"))
 		return
 	}
-	entry := dl.Entry()
+	entry := dl.Locked()
 	entry.Needs, entry.Ref = g.entry.Needs, g.entry.Ref
 	g.entry, dl.entry = entry, &entry
 	// A download cannot make itself always on, so the profile's word stands in for that of its own skill.

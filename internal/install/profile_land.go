@@ -51,7 +51,7 @@ func (d *downloader) leaveProfiles(ctx context.Context, st *store.Store, p *plan
 		case dl.move.gift == nil:
 			s.Refuse(withdraw(p, s, dl.move, Force))
 		default:
-			s.Locked = new(dl.Entry())
+			s.Locked = new(dl.Locked())
 			s.Inherit()
 		}
 	}
@@ -94,13 +94,13 @@ func (d *downloader) follow(ctx context.Context, p *plan.Plan, s *plan.Skill, dl
 		s.Inherit()
 		return nil
 	}
-	for _, waiver := range newWaivers(p.Store.Locked.Get(s.Name), dl.Entry()) {
+	for _, waiver := range newWaivers(p.Store.Locked.Get(s.Name), dl.Locked()) {
 		s.Notef("%s", waiver)
 	}
 	if dl.Files != nil {
 		return d.raise(ctx, p, s, dl, how)
 	}
-	s.Locked = new(dl.Entry())
+	s.Locked = new(dl.Locked())
 	s.Inherit()
 	if !named && how == Force {
 		how = Stop // forcing one update through must not cost the edits of skills that have none
@@ -132,7 +132,7 @@ func (d *downloader) raise(ctx context.Context, p *plan.Plan, s *plan.Skill, dl 
 	if err != nil {
 		return err
 	}
-	files := m.files.WithExecutables(dl.Entry().Executables)
+	files := m.files.WithExecutables(dl.Locked().Executables)
 	if ownPatch && m.oldErr != nil {
 		return m.oldErr
 	} else if ownPatch {
@@ -140,18 +140,18 @@ func (d *downloader) raise(ctx context.Context, p *plan.Plan, s *plan.Skill, dl 
 			return err
 		}
 	}
-	noteRelicensing(p, s, dl.Entry(), files)
-	s.Locked = new(dl.Entry())
-	if was.Patched != "" || files.Digest() != dl.Entry().Digest {
-		if err := setPatch(ctx, p, s, dl.Entry(), dl.Files, files); err != nil {
+	noteRelicensing(p, s, dl.Locked(), files)
+	s.Locked = new(dl.Locked())
+	if was.Patched != "" || files.Digest() != dl.Locked().Digest {
+		if err := setPatch(ctx, p, s, dl.Locked(), dl.Files, files); err != nil {
 			return err
 		}
 	}
 	s.SetProfilePatch(m.patch)
 	s.Inherit()
 	dl.noteWarnings(s)
-	if s.New() && len(dl.Entry().Permissions) > 0 {
-		s.Notef("to run, it asks for the permissions %s", names(dl.Entry().Permissions))
+	if s.New() && len(dl.Locked().Permissions) > 0 {
+		s.Notef("to run, it asks for the permissions %s", names(dl.Locked().Permissions))
 	}
 	return land(ctx, p, s, base, files, how)
 }

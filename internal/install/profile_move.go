@@ -190,7 +190,7 @@ func (d *downloader) moveOf(st *store.Store, key string, read []*profile, denial
 		entry.Profiles[g.name] = g.given
 	}
 	dl.entry = &entry
-	m.changes = !m.gift.isLocked(have) || !dl.Entry().Equal(have)
+	m.changes = !m.gift.isLocked(have) || !dl.Locked().Equal(have)
 	return dl
 }
 
@@ -259,18 +259,18 @@ func (d *downloader) getGifts(ctx context.Context, st *store.Store, downloads []
 
 // takeGift completes a download with what the origin gave. What the files may do is read from them, not from the profile.
 func (d *downloader) takeGift(ctx context.Context, st *store.Store, dl, got *Download) (err error) {
-	m, want := dl.move, dl.Entry()
+	m, want := dl.move, dl.Locked()
 	switch {
 	case got.Err != nil:
 		return got.Err
-	case got.Entry().Digest == want.Digest:
+	case got.Locked().Digest == want.Digest:
 	case want.Kind == source.Builtin:
-		return otherMetier(st, dl.Name, want, got.Entry())
+		return otherMetier(st, dl.Name, want, got.Locked())
 	default:
 		return m.gift.from.fault(fmt.Errorf("%s: %w: the profile %s has locked %s, but %s gives %s",
-			dl.Name, httpclient.ErrChecksum, m.gift.name, want.Digest, want.Source, got.Entry().Digest))
+			dl.Name, httpclient.ErrChecksum, m.gift.name, want.Digest, want.Source, got.Locked().Digest))
 	}
-	locked := got.Entry()
+	locked := got.Locked()
 	locked.Source, locked.Path, locked.Ref = want.Source, want.Path, want.Ref
 	locked.Needs, locked.Unsure, locked.Profiles = want.Needs, want.Unsure, want.Profiles
 	locked.Version, locked.Claimed = cmp.Or(locked.Version, want.Version), want.Claimed
@@ -290,7 +290,7 @@ func (d *downloader) takeGift(ctx context.Context, st *store.Store, dl, got *Dow
 // patchOf returns the profile's saved patch for a download, and the files that it gives.
 func (d *downloader) patchOf(ctx context.Context, dl *Download) (patch []byte, files tree.Tree, err error) {
 	g := dl.move.gift
-	origin, _ := g.from.Entry().Origin() // it was opened
+	origin, _ := g.from.Locked().Origin() // it was opened
 	if err := policy.Load(d.Scope.Env).CheckSignature(origin, ""); err != nil {
 		return nil, nil, problem.With(fmt.Errorf("the patch of the profile %s: %w", g.name, err),
 			"no patch is signed; add the skill from its source yourself, or ask the profile's owner to publish a signed version with the change")

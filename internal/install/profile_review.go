@@ -45,7 +45,7 @@ func (m *move) standing(st *store.Store, dl *Download) Standing {
 	locked, isLocked := st.Locked.Lookup(dl.Name)
 	s := Standing{
 		Name: dl.Name, State: Changed, Source: source.Redact(dl.Table.Source), Profile: m.asked[0].name,
-		Locked: versionOf(locked), Latest: versionOf(dl.Entry()), Pinned: isLocked && st.Declared.Skills[dl.Name].Pinned,
+		Locked: versionOf(locked), Latest: versionOf(dl.Locked()), Pinned: isLocked && st.Declared.Skills[dl.Name].Pinned,
 	}
 	switch {
 	case dl.Err != nil:
@@ -59,7 +59,7 @@ func (m *move) standing(st *store.Store, dl *Download) Standing {
 	}
 	s = dl.withVersions(s, dl.Table, locked)
 	if s.State == Added {
-		s.Wanted, _ = dl.nameVersions(dl.Entry(), dl.Entry())
+		s.Wanted, _ = dl.nameVersions(dl.Locked(), dl.Locked())
 		s.Newest = s.Wanted
 	}
 	return s
@@ -81,8 +81,8 @@ func (pr *profile) after(st *store.Store, downloads []*Download) manifest.LockFi
 			continue
 		}
 		delete(part.Entries, dl.Name)
-		if _, gives := dl.Entry().Profiles[pr.name]; gives {
-			part.Entries[dl.Name] = new(dl.Entry())
+		if _, gives := dl.Locked().Profiles[pr.name]; gives {
+			part.Entries[dl.Name] = new(dl.Locked())
 		}
 	}
 	return part
@@ -103,7 +103,7 @@ func versionOfProfile(name string, part manifest.LockFile) Version {
 // step returns the profile's update as files for a reviewer: its policies, and a line for each skill that it gives.
 func (pr *profile) step(st *store.Store, downloads []*Download) Step {
 	before, after := lockedPart(st, pr.name), pr.after(st, downloads)
-	step := Step{Key: pr.Name, From: st.Profiles[pr.name].Entry(), To: pr.Entry(), Old: pr.asFiles(before), New: pr.asFiles(after)}
+	step := Step{Key: pr.Name, From: st.Profiles[pr.name].Entry(), To: pr.Locked(), Old: pr.asFiles(before), New: pr.asFiles(after)}
 	for _, key := range slices.Sorted(maps.Keys(after.Entries)) {
 		was, now := before.Entries.Get(key).Profiles[pr.name], after.Entries.Get(key).Profiles[pr.name]
 		for _, waiver := range now.Allow {
@@ -223,7 +223,7 @@ func (d *downloader) previewProfile(ctx context.Context, st *store.Store, pr *pr
 			continue
 		}
 		present, _ := st.Files(dl.Name, st.Path(dl.Name)) // a skill that is missing declares no server
-		for _, power := range gainOver(st, dl.Name, present, dl.Entry(), dl.move.files) {
+		for _, power := range gainOver(st, dl.Name, present, dl.Locked(), dl.move.files) {
 			u.Gains = append(u.Gains, power+" in "+dl.Name)
 		}
 		err = cmp.Or(err, add(dl.Name, firstTree(dl.move.old, store.Proper(present)), dl.move.files))

@@ -68,7 +68,7 @@ func (in Installer) Review(ctx context.Context, st *store.Store, verb string, re
 	}
 	return in.runWith(ctx, in.installing(plan.Update, verb), func(p *plan.Plan) error {
 		for _, dl := range downloads {
-			if dl.Err != nil || !sameFiles(st.Locked.Get(dl.Name), dl.Entry()) {
+			if dl.Err != nil || !sameFiles(st.Locked.Get(dl.Name), dl.Locked()) {
 				s := p.Open(dl.Name)
 				s.Refuse(d.review(ctx, st, p, s, dl, req))
 			}
@@ -88,7 +88,7 @@ func (d *downloader) review(ctx context.Context, st *store.Store, p *plan.Plan, 
 	if err := checkUnmoved(st, p, s); err != nil {
 		return err
 	}
-	step := Step{Key: dl.Name, From: st.Locked.Get(dl.Name), To: dl.Entry(), New: dl.Files}
+	step := Step{Key: dl.Name, From: st.Locked.Get(dl.Name), To: dl.Locked(), New: dl.Files}
 	step.Old, step.OldErr = d.unpatched(ctx, p, s)
 	if err := req.Judge(step); err != nil {
 		return err
@@ -139,7 +139,7 @@ func (d *downloader) upstreamOf(ctx context.Context, st *store.Store, key string
 	if err := cmp.Or(d.get(ctx, st, []*Download{dl}), dl.Err); err != nil {
 		return nil, err
 	}
-	if dl.Entry().Digest != l.Digest {
+	if dl.Locked().Digest != l.Digest {
 		return nil, errors.New("its source no longer has that version")
 	}
 	return dl.Files, nil

@@ -37,7 +37,7 @@ func (so *Sources) Get(ctx context.Context, all []*Download) error {
 // Lock declares and locks a new skill as a download. What files the user has of it stay, and their
 // differences are edits, which it returns. For nil the download is installed.
 func (so *Sources) Lock(ctx context.Context, p *plan.Plan, s *plan.Skill, d *Download, files tree.Tree) ([]tree.Difference, error) {
-	locked := d.Entry()
+	locked := d.Locked()
 	s.Declared.Source, s.Declared.Path, s.Declared.Ref = locked.Source, locked.Path, locked.Ref
 	if files == nil {
 		return nil, so.downloader.advance(ctx, p, s, locked, d.Files, Stop)

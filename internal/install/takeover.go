@@ -147,7 +147,7 @@ func (p *Plugin) Is(table manifest.Skill) bool {
 // LockPlugin is Lock for a download of a plugin.
 func (so *Sources) LockPlugin(ctx context.Context, p *plan.Plan, s *plan.Skill, plugin *Plugin, d *Download, files tree.Tree) ([]tree.Difference, error) {
 	if plugin.version != "" {
-		entry := d.Entry()
+		entry := d.Locked()
 		entry.Ref = plugin.Table.Ref // so that an update goes on from that version
 		d.entry = &entry
 	}

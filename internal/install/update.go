@@ -172,14 +172,14 @@ func (d *downloader) update(ctx context.Context, st *store.Store, p *plan.Plan, 
 	if dl.provisional && dl.decision != "" {
 		p.Notef("%s", dl.decision)
 	}
-	if dl.movedRef == "" && s.Locked != nil && sameFiles(*s.Locked, dl.Entry()) && s.Locked.Satisfies(s.Declared) && s.Locked.Path == dl.Entry().Path {
+	if dl.movedRef == "" && s.Locked != nil && sameFiles(*s.Locked, dl.Locked()) && s.Locked.Satisfies(s.Declared) && s.Locked.Path == dl.Locked().Path {
 		if len(req.Names) == 0 && req.OnConflict == Force {
 			req.OnConflict = Stop // forcing one update through must not cost the edits of skills that have none
 		}
-		markChecked(s, dl.Entry())
-		if s.Locked.Provisional != dl.Entry().Provisional || !slices.Equal(s.Locked.Unsure, dl.Entry().Unsure) {
+		markChecked(s, dl.Locked())
+		if s.Locked.Provisional != dl.Locked().Provisional || !slices.Equal(s.Locked.Unsure, dl.Locked().Unsure) {
 			locked := *s.Locked
-			locked.Provisional, locked.Unsure = dl.Entry().Provisional, dl.Entry().Unsure
+			locked.Provisional, locked.Unsure = dl.Locked().Provisional, dl.Locked().Unsure
 			s.Locked = &locked
 		}
 		return d.reinstall(ctx, p, s, req.OnConflict)
@@ -196,12 +196,12 @@ func (d *downloader) update(ctx context.Context, st *store.Store, p *plan.Plan, 
 			s.Notef("%s%s", RefNote, dl.movedRef)
 		}
 	}
-	if !dl.Entry().Satisfies(s.Declared) {
-		s.Notef("it has moved to %s", place(dl.Entry().Table()))
-		s.Declared.Source, s.Declared.Path, s.Declared.Ref = dl.Entry().Source, dl.Entry().Path, dl.Entry().Ref
+	if !dl.Locked().Satisfies(s.Declared) {
+		s.Notef("it has moved to %s", place(dl.Locked().Table()))
+		s.Declared.Source, s.Declared.Path, s.Declared.Ref = dl.Locked().Source, dl.Locked().Path, dl.Locked().Ref
 	}
 	dl.noteWarnings(s)
-	return dl.orExtra(d.advance(ctx, p, s, dl.Entry(), dl.Files, req.OnConflict))
+	return dl.orExtra(d.advance(ctx, p, s, dl.Locked(), dl.Files, req.OnConflict))
 }
 
 // approve fails the downloads whose new powers the user does not accept.
@@ -210,7 +210,7 @@ func (in Installer) approve(st *store.Store, downloads []*Download, req Update) 
 	var asking []*Download
 	for _, dl := range downloads {
 		have, locked := st.Locked.Lookup(dl.Name)
-		files, differs := dl.Files, locked && !sameFiles(have, dl.Entry())
+		files, differs := dl.Files, locked && !sameFiles(have, dl.Locked())
 		if dl.move != nil { // it has files only where they are new to the scope
 			files, differs = dl.move.files, true
 		}
@@ -218,7 +218,7 @@ func (in Installer) approve(st *store.Store, downloads []*Download, req Update) 
 			continue
 		}
 		present, _ := st.Files(dl.Name, st.Path(dl.Name)) // a skill that is missing declares no server
-		if gained := in.unconsented(gainOver(st, dl.Name, present, dl.Entry(), files)); len(gained) > 0 {
+		if gained := in.unconsented(gainOver(st, dl.Name, present, dl.Locked(), files)); len(gained) > 0 {
 			gains, asking = append(gains, Gain{dl.Name, gained}), append(asking, dl)
 		}
 	}

@@ -153,8 +153,8 @@ func (d *downloader) fillLatest(ctx context.Context, st *store.Store, downloads 
 		return err
 	}
 	for _, dl := range behind {
-		if locked := st.Locked.Get(dl.Name); dl.Err == nil && downgrade(locked, dl.Entry()) {
-			dl.Err = otherMetier(st, dl.Name, locked, dl.Entry())
+		if locked := st.Locked.Get(dl.Name); dl.Err == nil && downgrade(locked, dl.Locked()) {
+			dl.Err = otherMetier(st, dl.Name, locked, dl.Locked())
 		}
 	}
 	downloads[0].offered = found
@@ -267,7 +267,7 @@ func (d *downloader) addedSince(ctx context.Context, st *store.Store, since mani
 func notInstalled(st *store.Store, found []fetch.Found, ours []*Download) []fetch.Found {
 	taken := map[string]bool{}
 	for _, dl := range ours {
-		taken[dl.Entry().Path] = true
+		taken[dl.Locked().Path] = true
 	}
 	return slices.DeleteFunc(slices.Clone(found), func(f fetch.Found) bool {
 		_, declared := st.Declared.Skills[f.Name]

@@ -155,7 +155,7 @@ func (v *verification) checkStore(ctx context.Context, p *plan.Plan) error {
 	err := v.get(ctx, p.Store, downloads)
 	for _, dl := range downloads {
 		s := p.Open(dl.Name)
-		if dl.Err == nil && dl.Entry().Digest != s.Locked.Digest {
+		if dl.Err == nil && dl.Locked().Digest != s.Locked.Digest {
 			dl.Err = mismatch(p, s, dl)
 		}
 		if dl.Err == nil {

@@ -103,7 +103,7 @@ func (d *downloader) checkExpected(st *store.Store, p *plan.Plan, downloads []*D
 	}
 	for _, dl := range downloads {
 		if keys = append(keys, dl.Name); dl.move == nil && dl.Err == nil {
-			steps[dl.Name] = stepRevision(st.Locked.Get(dl.Name), dl.Entry())
+			steps[dl.Name] = stepRevision(st.Locked.Get(dl.Name), dl.Locked())
 		}
 	}
 	shownStep, _, _ := strings.Cut(req.Expect, editsMark)
@@ -130,7 +130,7 @@ func (d *downloader) again(ctx context.Context, st *store.Store, dl Download) *D
 	if dl.Files == nil || dl.Err != nil {
 		return &dl
 	}
-	cached := lockedDownload(dl.Name, dl.Entry())
+	cached := lockedDownload(dl.Name, dl.Locked())
 	err := cmp.Or(d.get(ctx, st, []*Download{cached}), cached.Err)
 	dl.Files, dl.Shipped = cached.Files, cached.Shipped
 	if m := dl.move; m != nil && err == nil {
@@ -138,7 +138,7 @@ func (d *downloader) again(ctx context.Context, st *store.Store, dl Download) *D
 			m.files, err = merge.Apply(ctx, dl.Files, m.patch)
 		}
 	}
-	if err != nil || cached.Entry().Digest != dl.Entry().Digest {
+	if err != nil || cached.Locked().Digest != dl.Locked().Digest {
 		dl.Err = problem.With(errors.New("the version that the check found is no longer at hand"), "check for updates again")
 	}
 	return &dl

@@ -87,7 +87,7 @@ func (p *Plan) loadIgnoreRules(name string) error {
 
 // LoadPrivacy asks git at once what Private will have to know of new skills, each of which may get one of several sets of files.
 // Without it, a command that calls Private while it still gives skills their files starts a git for each.
-func (p *Plan) LoadPrivacy(candidates map[string][]tree.Tree) error {
+func (p *Plan) LoadPrivacy(candidates map[string][]tree.Tree) {
 	var questions []string
 	for name, trees := range candidates {
 		for _, files := range trees {
@@ -96,7 +96,7 @@ func (p *Plan) LoadPrivacy(candidates map[string][]tree.Tree) error {
 			}
 		}
 	}
-	return p.askGit(questions)
+	_ = p.askGit(questions) // Private meets that error again, if it concerns a set that was chosen
 }
 
 func (p *Plan) asked(path string) bool {

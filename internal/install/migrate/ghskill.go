@@ -18,8 +18,11 @@ import (
 // ghSkill reads what "gh skill" writes under metadata in the frontmatter of each skill that it installs.
 func (v *finder) ghSkill(context.Context) error {
 	for _, f := range v.folders {
+		if f.agent == "" {
+			continue
+		}
 		parsed := v.parsed(f)
-		if parsed == nil || f.agent == "" {
+		if parsed == nil {
 			continue
 		}
 		text := func(key string) string { return parsed.Text("metadata", key) }

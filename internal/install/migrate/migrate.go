@@ -72,9 +72,7 @@ func Import(ctx context.Context, in install.Installer) (plan.Report, error) {
 			p.ChooseAgents(nil)
 			p.Agents = manifest.Union(p.Agents, agents)
 		}
-		if err := open(p, arrivals); err != nil {
-			return err
-		}
+		open(p, arrivals)
 		for _, a := range arrivals {
 			m := move{arrival: a, sources: sources, plan: p, skill: p.Open(a.name)}
 			m.skill.Refuse(m.build(ctx))
@@ -93,7 +91,7 @@ func Import(ctx context.Context, in install.Installer) (plan.Report, error) {
 }
 
 // open opens the skills of all arrivals together, so that the disk and git are not asked for each in turn.
-func open(p *plan.Plan, arrivals []*arrival) error {
+func open(p *plan.Plan, arrivals []*arrival) {
 	names, candidates := make([]string, len(arrivals)), map[string][]tree.Tree{}
 	for i, a := range arrivals {
 		names[i] = a.name
@@ -102,7 +100,7 @@ func open(p *plan.Plan, arrivals []*arrival) error {
 		}
 	}
 	p.OpenEach(names)
-	return p.LoadPrivacy(candidates)
+	p.LoadPrivacy(candidates)
 }
 
 // move is one arrival as it is planned.

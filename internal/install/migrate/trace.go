@@ -105,8 +105,8 @@ func round(ctx context.Context, sources *install.Sources, searches []*search) er
 
 func (s *search) judge() {
 	d, o := s.download, s.origin
-	o.table.Path = d.Entry().Path
-	s.done = s.sure || o.matches != nil && o.matches(d.Shipped) || o.commit != "" && strings.HasPrefix(d.Entry().Commit, o.commit)
+	o.table.Path = d.Locked().Path
+	s.done = s.sure || o.matches != nil && o.matches(d.Shipped) || o.commit != "" && strings.HasPrefix(d.Locked().Commit, o.commit)
 	distance := -1
 	for _, f := range s.live {
 		if !f.standIn {
@@ -184,12 +184,12 @@ func (s *search) conclude(sources *install.Sources) {
 			next = first + "; " + next
 		}
 		s.upstream, s.err = nil, problem.With(fmt.Errorf("its version cannot be found, so it stays where it is: %w", cause), next)
-	case o.plugin != nil && o.plugin.Commit != "" && o.plugin.Commit == s.upstream.Entry().Commit: // the record holds, and the files were edited
+	case o.plugin != nil && o.plugin.Commit != "" && o.plugin.Commit == s.upstream.Locked().Commit: // the record holds, and the files were edited
 	case s.sample() == nil:
 		s.notes = append(s.notes, fmt.Sprintf("the version that %s names was not found, so the latest was installed", o.file))
 	default:
 		closest := "its folder as it is now"
-		if commit := s.upstream.Entry().Commit; commit != "" {
+		if commit := s.upstream.Locked().Commit; commit != "" {
 			closest = "the closest, commit " + commit[:7]
 		}
 		s.notes = append(s.notes, fmt.Sprintf("the version that it came from was not found, so it is locked to %s; some of its edits may be upstream's, and %s shows them",

@@ -117,7 +117,11 @@ func (r *Local) Read(ctx context.Context, q Query, path string) (File, error) {
 		return File{}, err
 	}
 	defer release()
-	_, d, _, err := r.findHeld(ctx, q)
+	view, err := r.View(ctx, "")
+	if err != nil {
+		return File{}, err
+	}
+	d, _, err := define(ctx, view, q)
 	if err != nil {
 		return File{}, err
 	}
@@ -150,10 +154,6 @@ func (r *Local) Find(ctx context.Context, q Query) (*inventory.View, Definition,
 		return nil, Definition{}, nil, err
 	}
 	defer release()
-	return r.findHeld(ctx, q)
-}
-
-func (r *Local) findHeld(ctx context.Context, q Query) (*inventory.View, Definition, []inventory.Skill, error) {
 	view, err := r.View(ctx, "")
 	if err != nil {
 		return nil, Definition{}, nil, err

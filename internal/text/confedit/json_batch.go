@@ -52,7 +52,8 @@ func (d *JSON) AppendAll(values []json.RawMessage, path ...string) error {
 	return d.insertAll(path, rest)
 }
 
-// RemoveAll is Remove for each of some keys or indexes below path, from the last in the text to the first.
+// RemoveAll is Remove for each of some keys or indexes below path. Those between the first and the last go first,
+// from the end; then the last, and then the first.
 func (d *JSON) RemoveAll(keys []string, path ...string) error {
 	present := d.places(path)
 	var doomed []int
@@ -61,21 +62,27 @@ func (d *JSON) RemoveAll(keys []string, path ...string) error {
 			doomed = append(doomed, i)
 		}
 	}
-	if len(doomed) == 0 {
-		return nil
-	}
 	slices.Sort(doomed)
 	doomed = slices.Compact(doomed)
-	parent, _ := d.walk(path)
-	first := items(parent)[doomed[0]].key(doomed[0])
-	if err := d.load(d.withoutAll(parent, doomed[1:])); err != nil {
-		return err
+	if len(doomed) > 2 {
+		parent, _ := d.walk(path)
+		between := doomed[1 : len(doomed)-1]
+		if err := d.load(d.withoutAll(parent, between)); err != nil {
+			return err
+		}
+		doomed = []int{doomed[0], doomed[len(doomed)-1] - len(between)}
 	}
-	return d.Remove(append(slices.Clip(path), first)...) // it may leave the parent empty
+	for _, i := range slices.Backward(doomed) { // these may take a neighbour's comma, or leave the parent empty
+		parent, _ := d.walk(path)
+		if err := d.Remove(append(slices.Clip(path), items(parent)[i].key(i))...); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// withoutAll returns the text less some of parent's items, in ascending order and not its first. It works from the
-// end, and copies only the text around each.
+// withoutAll returns the text less some of parent's items, in ascending order and neither its first nor its last.
+// It works from the end, and copies only the text around each.
 func (d *JSON) withoutAll(parent *hujson.Value, places []int) string {
 	all := items(parent)
 	var done []string             // the end of the result, last piece first
@@ -83,10 +90,7 @@ func (d *JSON) withoutAll(parent *hujson.Value, places []int) string {
 	for _, i := range slices.Backward(places) {
 		end := all[i].value.EndOffset
 		if from != end { // the next item stays
-			next := parent.EndOffset
-			if i+1 < len(all) {
-				next = all[i+1].head.StartOffset + 1
-			}
+			next := all[i+1].head.StartOffset + 1
 			done, open = append(done, open, d.text[next:from]), d.text[end:next]
 		}
 		from = all[i-1].value.EndOffset

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -61,7 +62,7 @@ func drawJSON(t *rapid.T) string {
 		}
 		return open + strings.Join(all, ",") + gap() + end
 	}
-	root := list("{", "}", `"s":`+gap()+list("{", "}", `"x": {}`, `"y": "//"`), `"l": `+list("[", "]", "1", "[]"), `"z": null`)
+	root := list("{", "}", `"s":`+gap()+list("{", "}", `"w": 1`, `"x": {}`, `"y": "//"`, `"z": []`), `"l": `+list("[", "]", "1", "[]", "2", "3"), `"z": null`)
 	text := gap() + pick(root, root, root, "") + gap() + pick("", "", "// end")
 	return pick("", bom) + strings.ReplaceAll(text, "\n", pick("\n", "\r\n"))
 }
@@ -112,6 +113,16 @@ func TestJSONNesting(t *testing.T) {
 	}
 }
 
+func TestJSONRemoveAllWithCommasFirst(t *testing.T) {
+	d, err := ParseJSON([]byte("{\n    \"a\": 1\n  , \"b\": 2\n  , \"c\": 3\n  , \"d\": 4\n}"))
+	if err == nil {
+		err = d.RemoveAll([]string{"b", "c", "d"})
+	}
+	if got := strings.Join(strings.Fields(string(d.Bytes())), ""); err != nil || got != `{"a":1}` {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
 func TestJSONBatchesMatchSingleEdits(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := drawJSON(t)
@@ -137,9 +148,18 @@ func TestJSONBatchesMatchSingleEdits(t *testing.T) {
 			err1 = errors.Join(err1, single.Append(value, "l"))
 		}
 		same(err1, batch.AppendAll(list, "l"))
-		for parent, keys := range [][]string{subset("x", "y", "za", "zb", "zc"), subset("0", "1", "2", "3", "4", "5", "6")} {
+		for parent, keys := range [][]string{subset("w", "x", "y", "z", "za", "zb"), subset("0", "1", "2", "3", "4", "5", "6")} {
 			path := []string{"s", "l"}[parent]
-			for _, key := range slices.Backward(keys) {
+			order := slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return single.Get(path, key) == nil })
+			slices.SortFunc(order, func(a, b string) int { return single.places([]string{path})[b] - single.places([]string{path})[a] })
+			if n := len(order); n > 2 {
+				last := order[0]
+				if i, err := strconv.Atoi(last); err == nil {
+					last = strconv.Itoa(i - (n - 2))
+				}
+				order = slices.Concat(order[1:n-1], []string{last, order[n-1]})
+			}
+			for _, key := range order {
 				err1 = errors.Join(err1, single.Remove(path, key))
 			}
 			same(err1, batch.RemoveAll(keys, path))

@@ -7,6 +7,7 @@ package textfile
 import (
 	"io"
 	"iter"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -15,8 +16,11 @@ import (
 
 func decoder() transform.Transformer { return unicode.BOMOverride(transform.Nop) }
 
-// Decode returns data as UTF-8.
+// Decode returns data as UTF-8. It does not copy data if nothing changes.
 func Decode(data []byte) []byte {
+	if len(data) > 0 && !startsMark(data[0]) {
+		return slices.Clip(data)
+	}
 	text, _, _ := transform.Bytes(decoder(), data) // broken UTF-16 becomes U+FFFD, never an error
 	return text
 }
