@@ -12,6 +12,7 @@ import (
 
 	"github.com/metier/metier/internal/text/textfile"
 	"github.com/metier/metier/internal/tree/bounded"
+	"github.com/metier/metier/internal/tree/watch"
 )
 
 // Level says how far a skill is switched off.
@@ -206,8 +207,8 @@ func (a Authors) Switch(folder string) Switch {
 	if !a.Exist() {
 		return Switch{}
 	}
-	disk, file, allowed := Site{}, filepath.Join(folder, a.file), true
-	if !disk.isFile(file) {
+	disk, file, allowed := Site{}, folder+string(filepath.Separator)+a.file, true
+	if watch.Of(file) == watch.Absent || !disk.isFile(file) { // the first costs less, and most skills have no such file
 		return Switch{}
 	}
 	data, _ := disk.FS.ReadFile(file, bounded.Small) // what cannot be read switches nothing off

@@ -1,19 +1,16 @@
 package inventory
 
 import (
-	"bytes"
-	"encoding/gob"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 
 	"github.com/metier/metier/internal/scope"
 	"github.com/metier/metier/internal/scope/seal"
 	"github.com/metier/metier/internal/scope/store"
 	"github.com/metier/metier/internal/source/cache"
+	"github.com/metier/metier/internal/text/fields"
 	"github.com/metier/metier/internal/tree"
 	"github.com/metier/metier/internal/tree/watch"
 	"github.com/metier/metier/skill"
@@ -27,25 +24,9 @@ type skillCache struct {
 	slot   cache.Key
 	magic  string // names the scope and the program, so that no other cache can stand in for this one
 
-	stored map[ID]*cachedSkill // never changed once it is loaded
+	stored map[ID]cacheEntry // never changed once it is loaded
 	mu     sync.Mutex
-	added  map[ID]*cachedSkill
-}
-
-// cachedSkill is the part of a Skill that comes from its SKILL.md.
-type cachedSkill struct {
-	ID          ID
-	Inputs      parseInputs
-	Description string
-	Meta        Meta
-	Traits      Traits
-}
-
-// parseInputs is all that parsing a skill depends on, beside its ID.
-type parseInputs struct {
-	Stamp watch.Stamp
-	Own   bool
-	Limit int64
+	added  map[ID]cacheEntry
 }
 
 func openCache(st *store.Store) *skillCache {
@@ -59,15 +40,18 @@ func openCache(st *store.Store) *skillCache {
 		folder: cache.Cache{Dir: s.Env.Cache},
 		slot:   cache.NewKey("inventory", slot),
 		magic:  fmt.Sprintf("metier inventory %q %d\n", s.Root, watch.Of(program)),
-		added:  map[ID]*cachedSkill{},
+		added:  map[ID]cacheEntry{},
 	}
 	c.key, _ = seal.Load(s.Env.Global().Area(nil).KeyFile)
-	var all []cachedSkill
-	sections := c.key.Split(c.magic, c.folder.RecallSealed(c.slot))
-	if len(sections) == 1 && gob.NewDecoder(bytes.NewReader(sections[0])).Decode(&all) == nil {
-		c.stored = make(map[ID]*cachedSkill, len(all))
-		for i := range all {
-			c.stored[all[i].ID] = &all[i]
+	if sections := c.key.Split(c.magic, c.folder.RecallSealed(c.slot)); len(sections) == 1 {
+		c.stored = make(map[ID]cacheEntry, len(st.Folders))
+		for rest := string(sections[0]); rest != ""; {
+			var id ID
+			var entry string
+			for _, field := range []*string{&id.Name, &id.Path, &entry} {
+				*field, rest, _ = fields.Cut(rest) // the seal vouches for its form
+			}
+			c.stored[id] = cacheEntry(entry)
 		}
 	}
 	return c
@@ -83,9 +67,8 @@ func (v *View) cached(s Skill) Skill {
 
 func (c *skillCache) fill(s *Skill) {
 	stamp := s.store.FS().Claim(s.Path + string(filepath.Separator) + skill.FileName)
-	inputs := parseInputs{stamp, s.Own, s.store.Settings.Limits.SkillFileMiB}
-	if was := c.stored[s.ID()]; was != nil && was.Inputs == inputs {
-		s.file, s.Description, s.Meta, s.Traits = skill.FileName, was.Description, was.Meta, was.Traits
+	if s.fromEntry(c.stored[s.ID()], stamp) {
+		s.file = skill.FileName
 		return
 	}
 	read := s.parse(watch.Disk)
@@ -93,8 +76,9 @@ func (c *skillCache) fill(s *Skill) {
 	case read.Err != nil || read.file != skill.FileName: // more than the claimed file decides that
 		read = s.parse(s.store.FS())
 	case stamp != watch.Unsure && stamp != watch.Absent:
+		entry := read.toEntry(stamp)
 		c.mu.Lock()
-		c.added[s.ID()] = &cachedSkill{s.ID(), inputs, read.Description, read.Meta, read.Traits}
+		c.added[s.ID()] = entry
 		c.mu.Unlock()
 	}
 	*s, s.Parsed = read, nil // thousands of bodies are too much to hold
@@ -115,14 +99,19 @@ func (c *skillCache) save(mayExist func(ID) bool) {
 	if c.key == nil || len(c.added)*parseCost <= len(c.stored) {
 		return
 	}
-	all := slices.AppendSeq(make([]*cachedSkill, 0, len(c.stored)+len(c.added)), maps.Values(c.added))
-	for id, was := range c.stored {
-		if c.added[id] == nil && mayExist(id) {
-			all = append(all, was)
+	var data []byte
+	keep := func(id ID, entry cacheEntry) {
+		for _, field := range []string{id.Name, id.Path, string(entry)} {
+			data = fields.Append(data, field)
 		}
 	}
-	var data bytes.Buffer
-	if gob.NewEncoder(&data).Encode(all) == nil {
-		_ = c.folder.RememberSealed(c.slot, c.key.Join(c.magic, data.Bytes())) // it only saves time
+	for id, entry := range c.added {
+		keep(id, entry)
 	}
+	for id, entry := range c.stored {
+		if c.added[id] == "" && mayExist(id) {
+			keep(id, entry)
+		}
+	}
+	_ = c.folder.RememberSealed(c.slot, c.key.Join(c.magic, data)) // it only saves time
 }

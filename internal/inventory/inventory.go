@@ -4,9 +4,12 @@
 package inventory
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"sync"
 
+	"github.com/metier/metier/internal/parallel"
 	"github.com/metier/metier/internal/parallel/progress"
 	"github.com/metier/metier/internal/plan/mirror"
 	"github.com/metier/metier/internal/scope"
@@ -67,16 +70,11 @@ func (vs Views) Of(ctx context.Context, only scope.Selector) (view *View, err er
 
 // FromScopes is Open for a caller who has settled the scopes itself.
 func FromScopes(scopes []scope.Scope, only scope.Selector) (*View, error) {
-	var stores []*store.Store
-	for _, s := range scopes {
-		if !only.Admits(s) {
-			continue
-		}
-		st, err := store.Open(s)
-		if err != nil {
-			return nil, err
-		}
-		stores = append(stores, st)
+	scopes = slices.DeleteFunc(slices.Clone(scopes), func(s scope.Scope) bool { return !only.Admits(s) })
+	stores, failures := make([]*store.Store, len(scopes)), make([]error, len(scopes))
+	parallel.Each(len(scopes), func(i int) { stores[i], failures[i] = store.Open(scopes[i]) })
+	if err := cmp.Or(failures...); err != nil {
+		return nil, err
 	}
 	v := FromStores(stores...)
 	v.only = only

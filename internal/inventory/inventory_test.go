@@ -158,8 +158,26 @@ func TestCacheSparesOnlyTheUnchanged(t *testing.T) {
 	for _, s := range view.stored {
 		c.fill(&s)
 	}
-	if len(c.added) != 1 || c.added[view.stored[1].ID()].Meta.Version != "2" {
+	if len(c.added) != 1 || c.added[view.stored[1].ID()] == "" {
 		t.Errorf("parsed %v, want b alone", c.added)
+	}
+}
+
+// A field that is added to Meta or Traits must be added to the cache's entries too.
+func TestCacheEntryHoldsEveryField(t *testing.T) {
+	m := newMachine(t, map[string]string{project + "a/SKILL.md": skillText("")})
+	view, err := Open(t.Context(), m.env("cache"), "", nil)
+	m.must(err)
+	want, got := view.stored[0], view.stored[0]
+	want.Description = "Some text."
+	for _, part := range []reflect.Value{reflect.ValueOf(&want.Meta).Elem(), reflect.ValueOf(&want.Traits).Elem()} {
+		for field, value := range part.Fields() {
+			samples := map[reflect.Kind]any{reflect.String: field.Name, reflect.Bool: true, reflect.Slice: []string{field.Name, ""}}
+			value.Set(reflect.ValueOf(samples[value.Kind()]))
+		}
+	}
+	if entry := want.toEntry(7); got.fromEntry(entry, 8) || !got.fromEntry(entry, 7) || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v\nwant %+v", got, want)
 	}
 }
 

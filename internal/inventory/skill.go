@@ -116,7 +116,7 @@ func (s Skill) File() string {
 	if s.file == "" {
 		return ""
 	}
-	return filepath.Join(s.Path, s.file)
+	return s.Path + string(filepath.Separator) + s.file
 }
 
 // Exposure returns what decides whether a skill of a Listing reaches a model unasked.

@@ -14,20 +14,22 @@ func Each(n int, work func(i int)) {
 		failure Panic
 	)
 	batch := min(1+n/512, 16) // with many items, workers that took one at a time would wait for each other's memory
-	for range min(n, runtime.GOMAXPROCS(0)) {
-		workers.Go(func() {
-			defer failure.Catch()
-			for {
-				end := int(next.Add(int64(batch)))
-				for i := end - batch; i < min(end, n); i++ {
-					work(i)
-				}
-				if end >= n {
-					return
-				}
+	worker := func() {
+		defer failure.Catch()
+		for {
+			end := int(next.Add(int64(batch)))
+			for i := end - batch; i < min(end, n); i++ {
+				work(i)
 			}
-		})
+			if end >= n {
+				return
+			}
+		}
 	}
+	for range min(n, runtime.GOMAXPROCS(0)) - 1 {
+		workers.Go(worker)
+	}
+	worker() // the caller is awake already, and has a stack that need not grow
 	workers.Wait()
 	failure.Raise()
 }

@@ -22,7 +22,7 @@ func OneLine(text string) string {
 	if trimmed := strings.TrimSpace(text); markup.IsLine(trimmed) {
 		return trimmed
 	}
-	return strings.Join(strings.Fields(text), " ")
+	return markup.Words(text)
 }
 
 func escape(text, keep string) string {

@@ -5,8 +5,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
-
-	"github.com/metier/metier/internal/parallel"
 )
 
 const (
@@ -17,44 +15,60 @@ const (
 
 // Table prints rows in aligned columns. On a terminal each line is cut to its width, so put the
 // column that can best spare its end last.
-func (w *Writer) Table(rows [][]Span) { w.put(strings.Join(w.layout(rows, w.Width()), "")) }
-
-// layout returns each row as a line with its end, cut to limit cells unless that is 0.
-func (w *Writer) layout(rows [][]Span, limit int) []string {
-	columns := 0
-	for _, row := range rows {
-		columns = max(columns, len(row))
+func (w *Writer) Table(rows [][]Span) {
+	const pieceSize = 32 << 10
+	widths, limit := columnWidths(rows), w.Width()
+	var piece []byte
+	for i, row := range rows {
+		if piece = w.appendLine(piece, row, widths, limit); len(piece) >= pieceSize || i == len(rows)-1 {
+			w.putBytes(piece)
+			piece = piece[:0]
+		}
 	}
-	widths := make([]int, columns)
+}
+
+// layout returns the lines that Table would print, each with its end, cut to limit cells unless that is 0.
+func (w *Writer) layout(rows [][]Span, limit int) []string {
+	widths, lines := columnWidths(rows), make([]string, len(rows))
+	for i, row := range rows {
+		lines[i] = string(w.appendLine(nil, row, widths, limit))
+	}
+	return lines
+}
+
+// columnWidths returns the width of each column but the last: nothing is aligned after that, and it may be long.
+func columnWidths(rows [][]Span) []int {
+	aligned := 0
 	for _, row := range rows {
-		for i, cell := range row {
-			if i == columns-1 { // nothing is aligned after it, and it may be long
-				break
-			}
+		aligned = max(aligned, len(row)-1)
+	}
+	widths := make([]int, aligned)
+	for _, row := range rows {
+		for i, cell := range row[:min(len(row), aligned)] {
 			if width := widthOf(Escape(cell.text)); width <= widestPad {
 				widths[i] = max(widths[i], width)
 			}
 		}
 	}
-	lines := make([]string, len(rows))
-	parallel.Each(len(rows), func(n int) {
-		pieces, pad := make([]string, 0, 16), 0
-		for i, cell := range rows[n] {
-			text := Escape(cell.text)
-			if text != "" {
-				pieces, pad = append(pieces, strings.Repeat(" ", pad), w.paint(cell.style, text)), 0
-			}
-			if i < columns-1 && (text != "" || widths[i] > 0) {
-				pad += max(0, widths[i]-widthOf(text)) + len(gap)
-			}
+	return widths
+}
+
+func (w *Writer) appendLine(data []byte, row []Span, widths []int, limit int) []byte {
+	start, pad := len(data), 0
+	for i, cell := range row {
+		text := Escape(cell.text)
+		if text != "" {
+			data = append(data, strings.Repeat(" ", pad)...)
+			data, pad = append(data, w.paint(cell.style, text)...), 0
 		}
-		if limit == 0 {
-			lines[n] = strings.Join(append(pieces, "\n"), "")
-		} else {
-			lines[n] = ansi.Truncate(strings.Join(pieces, ""), limit, "…") + "\n"
+		if i < len(widths) && (text != "" || widths[i] > 0) {
+			pad += max(0, widths[i]-widthOf(text)) + len(gap)
 		}
-	})
-	return lines
+	}
+	if limit > 0 {
+		data = append(data[:start], cut(string(data[start:]), limit)...)
+	}
+	return append(data, '\n')
 }
 
 // widthOf returns the cells that escaped text takes.

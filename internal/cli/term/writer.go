@@ -72,7 +72,7 @@ func (w *Writer) File(content []byte) {
 		w.Text(string(content))
 		return
 	}
-	w.put(string(content))
+	w.putBytes(content)
 }
 
 // Failure returns the first error in writing to the stream.
@@ -82,11 +82,13 @@ func (w *Writer) Failure() error {
 	return w.failure
 }
 
-func (w *Writer) put(text string) {
+func (w *Writer) put(text string) { w.putBytes([]byte(text)) }
+
+func (w *Writer) putBytes(text []byte) {
 	w.term.mu.Lock()
 	defer w.term.mu.Unlock()
 	w.term.clearProgress()
 	if w.failure == nil {
-		_, w.failure = io.WriteString(w.stream, text)
+		_, w.failure = w.stream.Write(text)
 	}
 }

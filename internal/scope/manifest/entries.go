@@ -90,14 +90,20 @@ func cut(data []byte, skills *skillTables) (pieces [][]byte, ok bool) {
 			plain = false
 			continue
 		}
-		if was, known := named[next.table]; seen[next] || known && was != next.named {
+		if next.table != current.table || next.named != current.named {
+			if was, known := named[next.table]; known && was != next.named {
+				return nil, false
+			}
+			named[next.table] = next.named
+		}
+		if seen[next] {
 			return nil, false
 		}
 		if header {
 			closeAt(bytes.LastIndexByte(data[:at], '\n') + 1)
 			plain = e.Kind == unstable.Table && next.table == "skills" && next.named && key.IsLast() && skills.begin()
 		}
-		current, seen[next], named[next.table] = next, true, next.named
+		current, seen[next] = next, true
 	}
 	closeAt(len(data))
 	return pieces, p.Error() == nil

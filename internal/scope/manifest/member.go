@@ -89,6 +89,9 @@ func (s Skill) HasOnDemand() bool {
 }
 
 func (s Skill) checkMembers() error {
+	if len(s.Members) == 0 {
+		return nil
+	}
 	spelled := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(s.Members)) {
 		if other, twice := spelled[tree.Fold(name)]; twice {

@@ -22,7 +22,7 @@ import (
 
 // Open reads a scope. The caller keeps writers out meanwhile, or can bear a stale answer.
 func Open(s scope.Scope) (*Store, error) {
-	st, err := read(s, (*Store).parseManifest, (*Store).parseLock)
+	st, err := read(s, true)
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +34,7 @@ func OpenAs(s scope.Scope, manifestText, lockText []byte) (*Store, error) {
 	if lock, err := manifest.ParseLockFile(manifest.LockName, lockText); err == nil {
 		s = s.WithProfiles(lock.Profiles)
 	}
-	st, err := read(s)
+	st, err := read(s, false)
 	if err != nil {
 		return nil, err
 	}
@@ -67,8 +67,13 @@ func (st *Store) parseLock() (err error) {
 	return problem.Invalid.Mark(s.Aim(err))
 }
 
-func (st *Store) parseRecord() (err error) {
-	s, file := st.Scope, st.RecordFile
+func (st *Store) readRecord() error {
+	s := st.Scope
+	file, err := readShared(st.Area, s.State(recordName), recentRecords.Share)
+	if err != nil {
+		return err
+	}
+	st.RecordFile, st.allExecutable = file, allExecutable(s.Env.FS, file)
 	st.Recorded, err = recentRecords.Decode(file.Data, func() (Record, error) { return ParseRecord(s.Show(file.Path), file.Data) })
 	return problem.Invalid.Mark(s.Aim(err))
 }
@@ -90,7 +95,7 @@ func AwaitStamps(scopes []scope.Scope) {
 
 // OpenConflicted is Open for a scope whose manifest and lock may hold merge markers.
 func OpenConflicted(ctx context.Context, s scope.Scope) (*Store, error) {
-	st, err := read(s)
+	st, err := read(s, false)
 	if err != nil {
 		return nil, err
 	}
@@ -136,29 +141,28 @@ func (st *Store) follow() {
 	st.Declared = st.Declared.Following(lock)
 }
 
-// read reads a scope's files and lists its folders. It runs more steps, which each set other fields, side by side with that.
-func read(s scope.Scope, more ...func(*Store) error) (_ *Store, err error) {
+// read reads a scope's files and lists its folders. Unless told to parse them, it leaves the manifest and the lock as text.
+func read(s scope.Scope, parse bool) (*Store, error) {
 	st := &Store{Scope: s, Area: s.Area(nil), Locked: manifest.Lock{}}
 	st.names, st.copies = sync.OnceValue(st.collectNames), sync.OnceValue(st.copiesBySkill)
 	st.local = sync.OnceValue(func() LocalSwitches { return localSwitchesFor(s) })
 	st.denials = sync.OnceValue(func() policy.Denials { return policy.LoadDenials(st.Scope.Env) })
-	if st.ManifestFile, err = ReadFile(st.Area, s.Manifest()); err != nil {
-		return nil, err
-	}
-	if st.LockFile, err = readShared(st.Area, s.Lock(), recentLocks.Share); err != nil {
-		return nil, err
-	}
-	if st.RecordFile, err = readShared(st.Area, s.State(recordName), recentRecords.Share); err != nil {
-		return nil, err
-	}
-	st.allExecutable = allExecutable(s.Env.FS, st.RecordFile)
-	steps := append([]func(*Store) error{(*Store).parseRecord, (*Store).listFolders}, more...)
-	failures := make([]error, len(steps))
-	parallel.Each(len(steps), func(i int) {
-		last := len(steps) - 1 - i // the lock takes longest, so it starts first
-		failures[last] = steps[last](st)
-	})
-	return st, cmp.Or(failures...)
+	var manifestErr, lockErr, recordErr, foldersErr error
+	parallel.Do( // the longest first
+		func() {
+			if st.LockFile, lockErr = readShared(st.Area, s.Lock(), recentLocks.Share); lockErr == nil && parse {
+				lockErr = st.parseLock()
+			}
+		},
+		func() {
+			if st.ManifestFile, manifestErr = ReadFile(st.Area, s.Manifest()); manifestErr == nil && parse {
+				manifestErr = st.parseManifest()
+			}
+		},
+		func() { recordErr = st.readRecord() },
+		func() { foldersErr = st.listFolders() },
+	)
+	return st, cmp.Or(recordErr, foldersErr, manifestErr, lockErr)
 }
 
 func (st *Store) listFolders() (err error) {

@@ -15,7 +15,20 @@ func Line(text string) string {
 	if trimmed := strings.TrimSpace(text); IsLine(trimmed) {
 		return trimmed
 	}
-	return strings.Join(strings.Fields(Text(text)), " ")
+	return Words(Text(text))
+}
+
+// Words returns text with one space between its words, and none around them.
+func Words(text string) string {
+	var b strings.Builder
+	b.Grow(len(text))
+	for word := range strings.FieldsSeq(text) {
+		if b.Len() > 0 {
+			b.WriteByte(' ')
+		}
+		b.WriteString(word)
+	}
+	return b.String()
 }
 
 // IsLine reports whether text is words with single spaces between them, and so is its own Line. Most descriptions are.

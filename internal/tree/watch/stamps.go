@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/metier/metier/internal/parallel"
+	"github.com/metier/metier/internal/text/fields"
 )
 
 // Stamps is what an FS has recorded, in a form that can be stored, and checked without being decoded. It is a list of
@@ -38,16 +39,16 @@ func (f *FS) Stamps() Stamps {
 	for _, dir := range slices.Sorted(maps.Keys(groups)) {
 		slices.Sort(groups[dir])
 		for paths := range slices.Chunk(groups[dir], runLength) {
-			run := appendField(nil, dir)
+			run := fields.Append(nil, dir)
 			for _, path := range paths {
 				if dir == "" {
-					run = appendField(run, path)
+					run = fields.Append(run, path)
 				} else {
-					run = appendField(run, strings.TrimLeft(path[len(dir):], string(filepath.Separator)))
+					run = fields.Append(run, strings.TrimLeft(path[len(dir):], string(filepath.Separator)))
 				}
 				run = binary.LittleEndian.AppendUint64(run, uint64(f.stamps[path]))
 			}
-			encoded = appendField(encoded, string(run))
+			encoded = fields.Append(encoded, string(run))
 		}
 	}
 	return Stamps(encoded)
@@ -65,7 +66,7 @@ func (s Stamps) Renew() (renewed Stamps, claimed []string, ok bool) {
 	var runs []string
 	var ends []int
 	for rest := string(s); rest != ""; {
-		run, after, ok := cutField(rest)
+		run, after, ok := fields.Cut(rest)
 		if !ok {
 			return "", nil, false
 		}
@@ -102,7 +103,7 @@ type change struct {
 
 // checkRun adds the run's claimed files that have changed, and reports whether all else is as it was.
 func checkRun(run string, changes *[]change) bool {
-	above, run, ok := cutField(run)
+	above, run, ok := fields.Cut(run)
 	if !ok {
 		return false
 	}
@@ -110,7 +111,7 @@ func checkRun(run string, changes *[]change) bool {
 	defer dir.close()
 	for run != "" {
 		var key string
-		key, run, ok = cutField(run)
+		key, run, ok = fields.Cut(run)
 		if !ok || len(run) < 8 {
 			return false
 		}
@@ -131,16 +132,4 @@ func checkRun(run string, changes *[]change) bool {
 		run = run[8:]
 	}
 	return true
-}
-
-func appendField(b []byte, field string) []byte {
-	return append(binary.AppendUvarint(b, uint64(len(field))), field...)
-}
-
-func cutField(s string) (field, rest string, ok bool) {
-	size, n := binary.Uvarint([]byte(s[:min(len(s), binary.MaxVarintLen64)]))
-	if n <= 0 || size > uint64(len(s)-n) {
-		return "", "", false
-	}
-	return s[n : n+int(size)], s[n+int(size):], true
 }
