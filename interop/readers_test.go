@@ -215,7 +215,7 @@ func testExcelReader(m *machine) {
 	m.reads("xlsx-reader budget.xlsx --sheet q3 --range C3:C4", "| 4 | 1200.3 (=SUM(C2:C3)) |", "!1200.1", "!Rates")
 	m.reads("xlsx-reader budget.xlsx --outline", "4 rows within A1:D4", "1 rows within A1:A1")
 	m.reads("xlsx-reader uncalculated.xlsx", "| 2 | 3 | [not calculated] (=A1*B1) |")
-	m.reads("xlsx-reader 1904.xlsx", "| 2024-02-29 | 40 | [not calculated] (=B1*2) |", "({=SUM(B1*B1)})", "Text box: Figures are provisional")
+	m.reads("xlsx-reader 1904.xlsx", "| 2024-02-29 | 40 | [not calculated] (=B1*2) |", "({=SUM(B1*B1)})", "| 42 (=B1+2) |", "Text box: Figures are provisional")
 	m.cannotRead("xlsx-reader budget.xlsx --sheet Q4", "no sheet Q4", "Q3, Rates")
 	m.cannotRead("xlsx-reader locked-budget.xlsx", "it is encrypted")
 	m.refusesDamage("xlsx-reader", "budget.xlsx", "damaged")
@@ -322,10 +322,13 @@ func testPostmanReader(m *machine) {
 func TestPostmanReaderHidesCredentialsInProse(t *testing.T) {
 	m := withMetier(t)
 	m.write(m.project+"/a.json", `{"info": {"name": "Shop", "description": "Token: required. Try API_KEY=planted-1 curl -u root:planted-2 -H 'X-Api-Key: planted-3'"},
-		"item": [{"name": "Add", "request": {"url": "/a", "body": {"mode": "raw", "raw": "date: 2024-02-29\nAuthorization: Token planted-4"}}}]}`)
+		"item": [{"name": "Add", "request": {"url": "/a", "body": {"mode": "raw", "raw": "date: 2024-02-29\nAuthorization: Token planted-4"}}}],
+		"event": [{"listen": "prerequest", "script": {"exec": ["headers.add({key:'X-Shop-Key', value:'planted-5'})",
+			"headers.upsert({value: 'planted-6', name: 'Authorization'})", "headers.add({key: 'Accept', value: 'text/csv'})"]}}]}`)
 	m.run("metier", "add", "builtin", "-s", "postman-reader", "-a", "claude-code")
 	text := m.run("python3", ".metier/skills/postman-reader/scripts/read.py", "a.json")
-	m.inOrder("a.json", text, "Token: required.", "X-Api-Key: [hidden]", "date: 2024-02-29", "!planted")
+	m.inOrder("a.json", text, "Token: required.", "X-Api-Key: [hidden]", "key:'X-Shop-Key', value:'[hidden]'", "key: 'Accept', value: 'text/csv'",
+		"date: 2024-02-29", "!planted")
 }
 
 func testDrawioReader(m *machine) {
@@ -341,7 +344,9 @@ func testDrawioReader(m *machine) {
 		}
 	}
 	m.cannotRead("drawio-reader blank.png", "no diagram inside")
-	m.write(m.project+"/torn.drawio", `<mxfile><diagram>jZJNb4MwDIZ/</diagram></mxfile>`)
+	m.write(m.project+"/torn.drawio", `<mxfile><diagram>jZJNb4MwDIZ/</diagram>
+		<diagram><mxGraphModel><root><mxCell id="0"/><mxCell id="1" parent="0"/><mxCell id="2" parent="1" value="Kept" vertex="1"/></root></mxGraphModel></diagram></mxfile>`)
+	m.cannotRead("drawio-reader torn.drawio", "## Page 1 [Not read] ## Page 2", "Kept")
 	m.cannotRead("drawio-reader torn.drawio", "page 1 cannot be unpacked")
 	m.write(m.project+"/entity.drawio", `<!DOCTYPE mxfile [<!ENTITY a "b">]><mxfile><diagram name="&a;"/></mxfile>`)
 	m.cannotRead("drawio-reader entity.drawio", "declares entities")

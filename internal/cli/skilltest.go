@@ -155,7 +155,7 @@ func (opts *testOptions) print(ui *console, r skilltest.Result) error {
 		}
 		ui.note(note.File + ": " + note.Message)
 	}
-	if len(r.Untested) > 0 {
+	if len(r.Untested) > 0 && len(r.Faults) == 0 { // a file that cannot be read may hold their prompts
 		ui.note("no test prompts for " + problem.Some(r.Untested, 5))
 	}
 	opts.printTotals(ui, r)

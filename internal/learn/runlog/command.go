@@ -16,7 +16,7 @@ import (
 var commandsFile []byte
 
 type commandTable struct {
-	Looking, Chores, Everyday, Selectors                         []string
+	Looking, Chores, Editors, Everyday, Selectors, Passwords     []string
 	Wrappers, Runners, Scripts, Launchers, Interpreters, Readers []string
 }
 
@@ -45,6 +45,7 @@ func (c command) sameWork(other command) bool {
 // start counts each command of a shell's script once, and returns its run.
 func (r *reader) start(script string) *run {
 	u := &run{script: oneLine(script), piped: strings.ContainsAny(strings.TrimSpace(script), "|;\n")}
+	u.muffles = len(syntax().muffle.FindAllStringIndex(script, -1))
 	var counted []string
 	for _, line := range split(script) {
 		line = safe(line)
@@ -55,6 +56,9 @@ func (r *reader) start(script string) *run {
 		r.skills(commandAccess(words))
 		c := commandOf(words)
 		u.commands = append(u.commands, c)
+		if slices.Contains(commands().Editors, words[0]) {
+			r.edit(path.Base(words[len(words)-1]))
+		}
 		if !c.everyday && !slices.Contains(counted, c.key) {
 			r.count(Command, c.key, line, c)
 			counted = append(counted, c.key)
@@ -159,8 +163,8 @@ func commandOf(words []string) command {
 	c := command{words: words, key: commandKey(words), subject: name}
 	in := func(list []string) bool { return slices.Contains(list, name) || slices.Contains(list, c.key) }
 	asks := slices.Contains(words, "--help") || slices.Contains(words, "--version")
-	c.looks = asks || in(table.Looking) && !changesFile(words)
-	c.chore = asks || in(table.Looking) || in(table.Chores) || c.key == ""
+	c.looks = asks || in(table.Editors) || in(table.Looking) && !changesFile(words)
+	c.chore = c.looks || in(table.Looking) || in(table.Chores) || c.key == ""
 	c.everyday = c.chore || in(table.Everyday)
 
 	parts := strings.Fields(c.key)

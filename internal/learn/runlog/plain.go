@@ -12,10 +12,13 @@ import (
 	"github.com/metier/metier/internal/text/markup"
 )
 
-const nameText = `[\pL\pN](?:[\pL\pN_.:-]*[\pL\pN])?`
+const (
+	nameText   = `[\pL\pN](?:[\pL\pN_.:-]*[\pL\pN])?`
+	secretText = `(?:"[^"$][^"]*"|'[^']+'|[^\s"'$-]\S*)` // any word but a variable or a flag
+)
 
 type plainSyntax struct {
-	stamp, entry, prompt, skill, name, number, quoted, word, assignment, secret *regexp.Regexp
+	stamp, entry, prompt, skill, name, number, quoted, word, assignment, muffle, password, pipedPassword *regexp.Regexp
 }
 
 var syntax = sync.OnceValue(func() plainSyntax {
@@ -31,15 +34,19 @@ var syntax = sync.OnceValue(func() plainSyntax {
 		quoted:     regexp.MustCompile(`['"]([^'"]+)['"]`),
 		word:       regexp.MustCompile(`^\pL[\pL\pN_:-]*$`),
 		assignment: regexp.MustCompile(`^\w+=`),
-		secret: regexp.MustCompile(`(?i)((?:password|passwd|_pass|_pwd|secret|token|[_-]key|apikey)=|--(?:password|secret|token|api-key) )` +
-			`(?:"[^"$][^"]*"|'[^']+'|[^\s"'$-]\S*)`),
+		muffle:     regexp.MustCompile(`\|\||>>? *[^&\s]|\| *(?:grep|head|wc|true)\b|; *(?:true|exit 0)\b|[^&>]& *$`),
+
+		password:      regexp.MustCompile(`(` + strings.Join(commands().Passwords, "|") + `)` + secretText),
+		pipedPassword: regexp.MustCompile(`(\b(?:echo|printf) (?:-n |\S*%s\S* )?)` + secretText + `( *\|[^|;&]*(?:-stdin|--with-token|sudo -S|passwd))`),
 	}
 })
 
 // safe returns a line as it may be kept. Masking comes last, since a colour code can stand inside a secret.
-// A command line often sets a password that is too short to have a shape, so its name gives it away.
+// A command line often sets a password that is too short to have a shape, so its place gives it away.
 func safe(line string) string {
-	return syntax().secret.ReplaceAllString(scan.Mask(markup.Line(ansi.Strip(line))), "${1}[masked]")
+	line = scan.Mask(markup.Line(ansi.Strip(line)))
+	line = syntax().password.ReplaceAllString(line, "${1}[masked]")
+	return syntax().pipedPassword.ReplaceAllString(line, "${1}[masked]${2}")
 }
 
 // plain reads a line of text, and reports whether it was a command or a failure. entry says that a logger wrote it.

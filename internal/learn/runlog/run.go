@@ -18,6 +18,7 @@ type run struct {
 	script   string // on one line
 	commands []command
 	piped    bool // its status is only that of its last part
+	muffles  int  // how often it discards output or status, in which a failure could go unseen
 
 	failed  bool
 	pending []failure  // the lines of a failure that is not counted yet; its cause is first
@@ -108,7 +109,7 @@ func (r *reader) finish(u *run) {
 		if len(r.unmended) == maxUnmended {
 			r.giveUp(r.unmended[0])
 		}
-		r.unmended = append(r.unmended, &unmended{pattern: p, script: u.script, command: u.culprit})
+		r.unmended = append(r.unmended, &unmended{pattern: p, script: u.script, muffles: u.muffles, command: u.culprit})
 	}
 }
 
@@ -116,6 +117,7 @@ func (r *reader) finish(u *run) {
 type unmended struct {
 	pattern *Pattern
 	script  string
+	muffles int
 	command command
 	steps   []*run
 	edited  []string
@@ -124,11 +126,12 @@ type unmended struct {
 	overtaken bool // another failure has come since, which later steps may be about
 }
 
-// worked takes a run that did not fail. It ends the failures whose work it does, and is a step towards the others.
+// worked takes a run that did not fail. It ends the failures whose work it does, unless it hides more than the
+// run that showed them, and is a step towards the others.
 func (r *reader) worked(u *run) {
 	var mended []string
 	for _, m := range slices.Clone(r.unmended) {
-		if slices.ContainsFunc(u.commands, m.command.sameWork) {
+		if u.muffles <= m.muffles && slices.ContainsFunc(u.commands, m.command.sameWork) {
 			m.pattern.addFix(m.fix(append(m.steps, u), true))
 			r.forget(m)
 			mended = append(mended, m.command.subject)

@@ -160,6 +160,13 @@ func TestWhatWorkedNext(t *testing.T) {
 		"a launcher":         {"$ tsc\nzsh: command not found: tsc\n$ npx tsc", "tsc: tsc: command not found => npx tsc"},
 		"a missing chore":    {"$ jq . a\nbash: jq: command not found\n$ apt-get install jq\n$ jq . a", "jq: jq: command not found => apt-get install jq; jq . a"},
 		"a short password":   {"$ a\nerror: x\n$ export PGPASSWORD=pony\n$ a --token $T --password 'b c'", "a: x => export PGPASSWORD=[masked]; a --token $T --password [masked]"},
+		"an editor":          {"$ a\nerror: x\n$ vim src/a.rs\n$ a", "a: x ?> a.rs; a"},
+		"a hidden status":    {"$ a\nerror: x\n$ a || true", "a: x ?> a || true"},
+		"hidden output":      {"$ a\nerror: x\n$ a 2>/dev/null", "a: x ?> a 2>/dev/null"},
+		"the same output":    {"$ a >out\nerror: x\n$ a -f >out 2>&1", "a: x => a -f >out 2>&1"},
+		"killed":             {"$ a\nerror: x\n$ rm -r cache\n$ a\nKilled", "a: x"},
+		"interrupted":        {"$ a\nerror: x\n$ a -f\n^C", "a: x"},
+		"curl":               {"$ curl localhost\ncurl: (52) Empty reply from server", "curl: empty reply from server"},
 		"warnings":           {"$ npm ci\nnpm WARN error: x\nmake: [a] Error 1 (ignored)\n0 failed\n✓ throws TypeError: x", ""},
 		"no commands":        {"npm ERR! code E404\nnpm ERR! 404 Not Found\nnpm ERR! 404 x\na.ts(1,2): error TS2304: x", "npm: code e404 | tsc: error ts2304"},
 		"make alone":         {"make: *** [Makefile:2: all] Error 2", "make: [makefile:N: all] error N"},
@@ -174,6 +181,27 @@ func TestWhatWorkedNext(t *testing.T) {
 	} {
 		if got := strings.Join(lessons(t, c.log), " | "); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestPasswordsInCommandsAreMasked(t *testing.T) {
+	for _, line := range []string{
+		"mysql -uroot -pPW app", "mysqldump -p'PW PW' app", "docker login -u bob -p PW", "sshpass -p PW ssh a", "redis-cli -h a -a PW",
+		"curl -u bob:PW a", `curl -sSu "bob:PW PW" a`, "curl --user=bob:PW a", `curl -H "Authorization: Bearer PW" a`, "curl -H 'X-Api-Key: PW' a",
+		"sqlcmd -U sa -P PW", "ldapsearch -w PW", "keytool -list -storepass PW", "a --db-password PW", "sqlplus scott/PW@db",
+		"openssl rsa -passin pass:PW", "echo PW | docker login --password-stdin", `printf '%s' "PW" | sudo -S id`,
+	} {
+		if got := safe(line); strings.Contains(got, "PW") {
+			t.Errorf("%s is kept as %s", line, got)
+		}
+	}
+	for _, line := range []string{
+		"mysql -u root -p app", "mysql -P3306 app", "docker run -p 80:80 a", "mkdir -p a", `curl -u "$LOGIN" a`, "a --bypass cache",
+		"echo $PW | docker login --password-stdin --username bob", "curl a | sort -u b", "echo yes | apt install a",
+	} {
+		if got := safe(line); got != line {
+			t.Errorf("%s becomes %s", line, got)
 		}
 	}
 }

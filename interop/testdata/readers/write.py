@@ -21,6 +21,7 @@ with xlsxwriter.Workbook("1904.xlsx", {"date_1904": True}) as book:
     sheet.write_datetime("A1", datetime.date(2024, 2, 29), book.add_format({"num_format": "mm/dd/yy"}))
     sheet.write_row("B1", [40, "=B1*2"])
     sheet.write_array_formula("D1:D1", "{=SUM(B1*B1)}")
+    sheet.write_formula("E1", "=B1+2", None, 42)
     sheet.insert_textbox("A5", "Figures are provisional")
 
 scan = Image.open("scan.png")

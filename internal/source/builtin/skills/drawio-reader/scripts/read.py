@@ -212,7 +212,9 @@ def read(options, out):
         try:
             page = Page(model_of(element))
         except (zlib.error, ValueError) as error:
-            raise Unreadable(f"it is damaged: page {number} cannot be unpacked ({error})") from error
+            out.add("[Not read]")
+            out.fault(f"it is damaged: page {number} cannot be unpacked ({error})")
+            continue
         out.section("### Shapes", list(page.shapes()) or ["[None]"])
         out.section("### Connections", page.connections())
 

@@ -9,11 +9,14 @@ VARIABLE = re.compile(r"\{\{([^{}]+)\}\}")
 # A value that can be no credential: an address of plain words, a version, a small number or a switch.
 HARMLESS = re.compile(r"(https?://)?([\w-]+(\.[\w-]+)*\.[a-z]{2,12}|localhost|[\d.]{7,15})(:\d+)?(/[a-z._-]{0,20}\d{0,2})*|"
                       r"https?://[a-z-]+(:\d+)?/?|(/[a-z._-]{0,20}\d{0,2})+|v\d{1,2}(\.\d+)*|\d{1,5}|true|false|")
-QUOTED = r"""(?P<quote>["'])(?P<value>(?:\\.|(?!(?P=quote)).)*)(?P=quote)"""
+QUOTED = r"""(?P<quote>["'`])(?P<value>(?:\\.|(?!(?P=quote)).)*)(?P=quote)"""
+PAIR_NAME = r"""["']?\b(?:key|name)["']?\s*:\s*["'](?P<name>[\w.-]+)["']"""
+PAIR_VALUE = r"""["']?\bvalue["']?\s*:\s*""" + QUOTED
 ASSIGNMENTS = [re.compile(pattern) for pattern in (
-    r"""(?<![\w.-])(?P<name>[\w.-]+)["']?\s*(?::|===?|=)\s*""" + QUOTED,  # JSON, code and XML's attributes
+    PAIR_NAME + r"""\s*,\s*""" + PAIR_VALUE,  # a script that adds a header
+    PAIR_VALUE + r"""\s*,\s*""" + PAIR_NAME,
+    r"""(?<![\w.-])(?!key["']?\s*:\s*["'][\w.-]+["']\s*,\s*["']?value\b)(?P<name>[\w.-]+)["']?\s*(?::|===?|=)\s*""" + QUOTED,  # JSON, code and XML
     r"""\(\s*["'](?P<name>[\w.-]+)["']\s*,\s*""" + QUOTED,  # a script that sets a variable
-    r"""\bkey["']?\s*:\s*["'](?P<name>[\w.-]+)["']\s*,\s*["']?value["']?\s*:\s*""" + QUOTED,  # one that adds a header
     r'''"(?P<name>[\w.-]+)"\s*:\s*(?P<value>\d{4,})''',
     r"""(?:^|(?<=[?&;]))(?P<name>[\w.-]+)=(?P<value>[^&\s"'#]+)""",  # a query or a form
     r"(?<![\w.-])(?P<name>[\w.-]+)(?:: *(?:[A-Za-z]+ )?|=)(?P<value>(?=[A-Za-z_.~+/=-]*\d)[\w.~+/=-]{8,})",  # a header in prose, YAML or a shell

@@ -65,7 +65,8 @@ class Sheet:
         for place, cell in self.cells.items():
             text = value_text(cell)
             if place in self.formulas:
-                has_result = calculated and (cell.value is not None or cell.data_type == "str")  # a result may be ""
+                is_saved = cell.value is not None or cell.data_type == "str"  # a result may be ""
+                has_result = is_saved and (calculated or cell.value not in (None, 0, datetime.time()))
                 text = f"{text if has_result else '[not calculated]'} ({self.formulas[place]})"
             if text and cell.font.strike:
                 text = f"~~{text}~~"
@@ -98,7 +99,7 @@ class Sheet:
             if isinstance(cell.value, (int, float)) and UNIT.search(cell.number_format or ""):
                 formats[cell.column, cell.number_format].append(cell.coordinate)
             if cell.comment:
-                yield f"Comment on {cell.coordinate} by {cell.comment.author}: {cell.comment.text}"
+                yield f"Comment on {cell.coordinate}" + f" by {cell.comment.author}" * (cell.comment.author not in (None, "", "None")) + f": {cell.comment.text}"
             if cell.hyperlink:
                 yield f"Link in {cell.coordinate}: {cell.hyperlink.target or cell.hyperlink.location}"
         for (_, code), places in formats.items():
@@ -135,8 +136,7 @@ def read(options, out):
         formulas = {sheet.title: formulas_of(sheet) for sheet in streamed.worksheets}
         sheets = {sheet.title: sheet for sheet in openpyxl.load_workbook(file, data_only=True, keep_links=False).worksheets}
     # A library that cannot calculate saves 0 for each result, and asks Excel to calculate on opening.
-    asks = any(c.get("fullCalcOnLoad") in ("1", "true") for c in book.iter("calcPr"))
-    calculated = not asks or any(sheets[name].cell(*place).value for name in formulas for place in formulas[name])
+    calculated = not any(c.get("fullCalcOnLoad") in ("1", "true") for c in book.iter("calcPr"))
 
     out.add(f"# {options.file.name}")
     for name in names:
