@@ -10,6 +10,7 @@ import (
 
 	"github.com/metier/metier/internal/agent/variant"
 	"github.com/metier/metier/internal/install/needs"
+	"github.com/metier/metier/internal/parallel"
 	"github.com/metier/metier/internal/parallel/progress"
 	"github.com/metier/metier/internal/plan"
 	"github.com/metier/metier/internal/plan/mirror"
@@ -29,7 +30,7 @@ type needer struct {
 	from     *catalog
 	folder   string    // in its source
 	upstream tree.Tree // without the user's edits, so that every clone locks the same needs
-	wants    *wants    // nil until its files have been read, and if they cannot be
+	wants    *wants    // nil unless its files have been read already
 }
 
 // wants is what a skill's files ask for. It is kept in place of the parsed skill, since thousands are too much to hold.
@@ -132,30 +133,47 @@ func (b *bringer) run(ctx context.Context) error {
 	for len(b.queue) > 0 {
 		wave := b.queue
 		b.queue = nil
-		progress.Each(ctx, "Reading what the skills need", len(wave), func(i int) {
-			n := &wave[i]
-			if n.wants != nil {
-				return
-			}
-			// The plan refuses one that cannot be read.
-			if parsed, err := b.plan.Store.Parse(n.Name, n.upstream); err == nil {
-				n.wants = wantsOf(parsed, n.upstream)
-			}
+		b.meetAll(ctx, wave)
+	}
+	return ctx.Err()
+}
+
+// meetAll meets the needs of skills in their order. It reads a few of them ahead, on all cores.
+func (b *bringer) meetAll(ctx context.Context, all []needer) {
+	const ahead = 1024
+	step := progress.Start(ctx, "Reading what the skills need", len(all))
+	defer step.End()
+	for some := range slices.Chunk(all, ahead) {
+		wanted := make([]*wants, len(some))
+		parallel.Each(len(some), func(i int) {
+			wanted[i] = b.readWants(some[i])
+			step.Advance()
 		})
-		for _, n := range wave {
-			if n.wants == nil || n.Stopped() {
+		for i, n := range some {
+			if wanted[i] == nil || n.Stopped() {
 				continue
 			}
 			if n.Replaced() || b.plan.Intent() == plan.Add {
-				noteLacking(n.Skill, b.machine.Lacks(n.wants.tools, b.plan.Store.Path(n.Name)))
+				noteLacking(n.Skill, b.machine.Lacks(wanted[i].tools, b.plan.Store.Path(n.Name)))
 			}
-			if err := b.meet(ctx, n, n.wants.refs); err != nil {
+			if err := b.meet(ctx, n, wanted[i].refs); err != nil {
 				b.alarm = cmp.Or(b.alarm, alarm(err))
 				n.RefuseForNeed(err)
 			}
 		}
 	}
-	return ctx.Err()
+}
+
+// readWants returns nil for a skill that cannot be read, which the plan refuses.
+func (b *bringer) readWants(n needer) *wants {
+	if n.wants != nil {
+		return n.wants
+	}
+	parsed, err := b.plan.Store.Parse(n.Name, n.upstream)
+	if err != nil {
+		return nil
+	}
+	return wantsOf(parsed, n.upstream)
 }
 
 func noteLacking(s *plan.Skill, lacking []string) {

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/metier/metier/internal/agent/variant"
+	"github.com/metier/metier/internal/parallel/progress"
 	"github.com/metier/metier/internal/plan"
 	"github.com/metier/metier/internal/policy/vault"
 	"github.com/metier/metier/internal/problem"
@@ -29,7 +30,7 @@ type Download struct {
 
 	Files tree.Tree
 	Err   error
-	entry *manifest.Locked // see Entry; it may be a lock's own, so replace it and never change it in place
+	entry *manifest.Locked // see Locked; it may be a lock's own, so replace it and never change it in place
 
 	Shipped tree.Tree // the files as the source names them, and as other tools install them
 
@@ -144,6 +145,13 @@ func (d *downloader) client(limits tree.Limits) fetch.Client {
 func (d *downloader) close() {
 	for _, snap := range d.open {
 		_ = snap.Close() // it was only read
+	}
+}
+
+// trim frees the listings of the open sources, once a plan has all that it needs of them.
+func (d *downloader) trim() {
+	for _, snap := range d.open {
+		snap.Trim()
 	}
 }
 
@@ -277,32 +285,37 @@ func fill(ctx context.Context, st *store.Store, snap *fetch.Snapshot, downloads 
 	if err != nil {
 		return err
 	}
-	for i, dl := range downloads {
-		dl.Shipped = loaded[i].Tree
-		makePortable(st.Scope, &loaded[i], dl.digest)
-		dl.Files, dl.warnings, dl.Err = loaded[i].Tree, loaded[i].Warnings, loaded[i].Err
-		if dl.Commit != "" || dl.sum != "" { // the locked digest covers every variant
-			dl.Err = cmp.Or(dl.Err, loaded[i].VariantErr)
-		}
-		if dl.Err != nil {
-			continue
-		}
-		table := manifest.Skill{Source: snap.Source.Location, Ref: snap.Source.Ref}
-		if src, _ := dl.Table.Origin(); src.Kind == source.Local {
-			table.Source = src.Location
-		}
-		if paths[i] != "." {
-			table.Path = paths[i]
-		}
-		parsed, err := st.Parse(dl.Name, dl.Files)
-		dl.Err = err
-		if err == nil {
-			locked := withOrigins(lockEntry(table, snap.Source.Kind, snap.Commit, parsed, dl.Files), loaded[i])
-			locked, dl.Err = dl.withArtifact(st.Scope, locked, snap)
-			dl.entry = &locked
+	progress.Each(ctx, "Reading the skills", len(downloads), func(i int) { downloads[i].take(st, snap, paths[i], loaded[i]) })
+	for _, dl := range downloads {
+		if dl.Err == nil {
+			*dl.entry, dl.Err = dl.withArtifact(st.Scope, *dl.entry, snap) // nothing shares it yet
 		}
 	}
 	return nil
+}
+
+// take gives a download the files that were loaded from a folder of its source, and their lock entry.
+func (dl *Download) take(st *store.Store, snap *fetch.Snapshot, folder string, loaded fetch.Loaded) {
+	dl.Shipped = loaded.Tree
+	makePortable(st.Scope, &loaded, dl.digest)
+	dl.Files, dl.warnings, dl.Err = loaded.Tree, loaded.Warnings, loaded.Err
+	if dl.Commit != "" || dl.sum != "" { // the locked digest covers every variant
+		dl.Err = cmp.Or(dl.Err, loaded.VariantErr)
+	}
+	if dl.Err != nil {
+		return
+	}
+	table := manifest.Skill{Source: snap.Source.Location, Ref: snap.Source.Ref}
+	if src, _ := dl.Table.Origin(); src.Kind == source.Local {
+		table.Source = src.Location
+	}
+	if folder != "." {
+		table.Path = folder
+	}
+	parsed, err := st.Parse(dl.Name, dl.Files)
+	if dl.Err = err; err == nil {
+		dl.entry = new(withOrigins(lockEntry(table, snap.Source.Kind, snap.Commit, parsed, dl.Files), loaded))
+	}
 }
 
 // locate returns the folder of the skill that a table asks for.

@@ -103,7 +103,8 @@ func (d *downloader) install(ctx context.Context, req Install, st *store.Store, 
 		if err := d.get(ctx, p.Store, downloads); err != nil {
 			return err
 		}
-		for _, dl := range downloads {
+		for i, dl := range downloads {
+			downloads[i] = nil // the skill takes over what it needs, and the rest is large
 			if dl.decision != "" {
 				p.Notef("%s", dl.decision)
 			}
@@ -115,6 +116,7 @@ func (d *downloader) install(ctx context.Context, req Install, st *store.Store, 
 		}
 		err := b.run(ctx)
 		d.mendNotices(ctx, p)
+		d.trim()
 		return cmp.Or(d.alarm, err)
 	})
 }

@@ -77,6 +77,7 @@ func (c *skillCache) fill(s *Skill) {
 		read = s.parse(s.store.FS())
 	case stamp != watch.Unsure && stamp != watch.Absent:
 		entry := read.toEntry(stamp)
+		read.fromEntry(entry, stamp) // so that the two share their text
 		c.mu.Lock()
 		c.added[s.ID()] = entry
 		c.mu.Unlock()

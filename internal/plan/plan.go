@@ -93,7 +93,6 @@ type Plan struct {
 	ownServers map[string]*mcp.Server // those that change; nil removes one
 	allServers bool
 
-	uncached      bool // see DoNotCache
 	releasesNeeds bool // see ReleaseNeeds
 	lacksLinks    bool // see needsCopies
 

@@ -24,13 +24,13 @@ func compute(ctx context.Context, o Options, canLink bool, build func(*Plan) err
 			plan = p
 			return build(p)
 		})
-		return report, err == nil && !plan.uncached && !plan.Store.AskedGit() && len(change.Ops) == 0 && report.idle(), err
+		return report, err == nil && !plan.Store.AskedGit() && len(change.Ops) == 0 && report.idle(), err
 	})
 	return report, change, err
 }
 
 // DoNotCache says that the plan rests on more than files, such as a download, and so must be made anew each time.
-func (p *Plan) DoNotCache() { p.uncached = true }
+func (p *Plan) DoNotCache() { p.Store.FS().Abandon() }
 
 // idle reports whether nothing was done, refused or left for the user to agree to.
 func (r Report) idle() bool {

@@ -28,7 +28,7 @@ func (f *FS) Exists(path string) bool {
 
 // Lstat is os.Lstat.
 func (f *FS) Lstat(path string) (fs.FileInfo, error) {
-	if f == nil {
+	if f.off() {
 		return os.Lstat(path)
 	}
 	folderRecorded := f.has(filepath.Dir(path))

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 // FS is the machine's file system, addressed by absolute paths. It stamps each path before it reads it, so a result
@@ -17,6 +18,7 @@ type FS struct {
 	mu        sync.Mutex
 	stamps    map[string]Stamp
 	variables map[string]bool
+	abandoned atomic.Bool
 }
 
 // Disk, the nil FS, records nothing. It is for reads whose result nobody keeps.
@@ -31,6 +33,19 @@ func New() *FS {
 	return f
 }
 
+// Abandon says that no result will be kept. It frees what has been recorded, and records no more.
+// The FS is then not Sure, and its Stamps count as changed.
+func (f *FS) Abandon() {
+	if f != nil && !f.abandoned.Swap(true) {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		f.stamps = map[string]Stamp{"": Unsure}
+	}
+}
+
+// off reports whether reads go unrecorded.
+func (f *FS) off() bool { return f == nil || f.abandoned.Load() }
+
 // These end the keys of two special kinds of stamp. No path holds them.
 const (
 	asLink  = "\x00l" // it says only whether a path is a link, and which
@@ -41,7 +56,7 @@ const (
 // file is also recorded in another way, or claimed again, [Stamps.Renew] tells a change to it from all others.
 func (f *FS) Claim(path string) Stamp {
 	s := Take(path)
-	if f == nil {
+	if f.off() {
 		return s
 	}
 	f.mu.Lock()
@@ -59,7 +74,7 @@ func (f *FS) Claim(path string) Stamp {
 // Stamp records a path, which need not exist, and returns its stamp. It stands in for a read that a cache spares, or
 // that another program makes.
 func (f *FS) Stamp(path string) Stamp {
-	if f == nil {
+	if f.off() {
 		return Take(path)
 	}
 	return f.record(path)
@@ -67,7 +82,7 @@ func (f *FS) Stamp(path string) Stamp {
 
 // record returns the first stamp that a path got.
 func (f *FS) record(path string) Stamp {
-	if f == nil {
+	if f.off() {
 		return Unsure
 	}
 	return f.recordOnce(path, func() Stamp { return Take(path) })
@@ -75,14 +90,14 @@ func (f *FS) record(path string) Stamp {
 
 // recordLink records whether a path is a link, and which. A link cannot change unless its folder does.
 func (f *FS) recordLink(path string) {
-	if f != nil && !f.has(filepath.Dir(path)) {
+	if !f.off() && !f.has(filepath.Dir(path)) {
 		f.recordOnce(path+asLink, func() Stamp { return linkStamp(path) })
 	}
 }
 
 // recordLinks records a path, and the links on the way to it.
 func (f *FS) recordLinks(path string) {
-	if f == nil {
+	if f.off() {
 		return
 	}
 	f.record(path)

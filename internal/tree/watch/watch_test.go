@@ -95,3 +95,11 @@ func TestAnEditThatKeepsSizeAndTimeIsSeen(t *testing.T) {
 		t.Error("missed the edit")
 	}
 }
+
+func TestAbandonedReadsVouchForNothing(t *testing.T) {
+	f := New()
+	f.Abandon()
+	if !f.Exists(t.TempDir()) || f.Sure() || f.Stamps().Unchanged() {
+		t.Errorf("sure: %v, unchanged: %v", f.Sure(), f.Stamps().Unchanged())
+	}
+}
