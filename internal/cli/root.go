@@ -82,6 +82,14 @@ func groups() []group {
 	}
 }
 
+// groupsFor is groups, but for the hook, which runs on every prompt and so builds no other command.
+func groupsFor(args []string) []group {
+	if len(args) > 0 && args[0] == hookName {
+		return []group{{"For agents", []constructor{hookCommand}}}
+	}
+	return groups()
+}
+
 // everyday names the commands that `metier --help` describes, in its order. It only names the others.
 var everyday = []string{
 	"add", "install", "update", "remove", "import", "undo",
@@ -127,7 +135,7 @@ metier undo  # take back the last change`,
 	completeFlag(root, "scope", completeFrom(scope.Kinds()))
 
 	var commands []*cobra.Command
-	for _, g := range groups() {
+	for _, g := range groupsFor(f.process.Args) {
 		root.AddGroup(&cobra.Group{ID: g.title, Title: g.title})
 		for _, construct := range g.commands {
 			cmd := construct(f)
