@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/metier/metier/internal/agent/mcp"
 	"github.com/metier/metier/internal/parallel/progress"
@@ -83,7 +84,8 @@ type Plan struct {
 	whole   bool              // every skill was opened
 	declare bool              // write a manifest even if it says nothing
 
-	local *store.LocalSwitches // see SetLocal
+	local    *store.LocalSwitches // see SetLocal
+	workTree func() string        // the root of the git work tree that holds the scope, or ""
 
 	declared        manifest.Manifest // the store's, but with the profiles' tables as they should be
 	profiles        manifest.LockedProfiles
@@ -246,6 +248,7 @@ func newPlan(ctx context.Context, o Options, st *store.Store, canLink bool) *Pla
 		options: o, canLink: canLink, record: st.Recorded.Clone(), skills: map[string]*Skill{},
 		bases: map[string]string{}, ownServers: map[string]*mcp.Server{}, workflow: st.Declared.Workflow,
 	}
+	p.workTree = sync.OnceValue(func() string { return worktree.Root(st.Scope.Root) })
 	p.record.NoLinks = !canLink
 	p.Mirrors = mirror.Open(st, &p.record, canLink)
 	p.Mirrors.Context, p.Mirrors.KeepCopies = ctx, o.Intent == Restore

@@ -43,8 +43,8 @@ func (s *Skill) checkPortable() error {
 	if longest == "" || s.Locked == nil || s.followsLock() || !st.Scope.Shared() || !st.Declared.Vendor {
 		return nil
 	}
-	place, _ := txn.Within(worktree.Root(st.Scope.Root), filepath.Join(st.Path(s.Name), longest))
-	if worktree.Root(st.Scope.Root) == "" {
+	place, _ := txn.Within(s.plan.workTree(), filepath.Join(st.Path(s.Name), longest))
+	if s.plan.workTree() == "" {
 		place = path.Join(st.Area.Short(st.Path(s.Name)), longest)
 	}
 	switch length := windowsLength(place); {
@@ -62,7 +62,7 @@ func windowsLength(path string) int { return len(utf16.Encode([]rune(path))) }
 // noteForGit says what a commit of the operations would lose on this disk, and what an earlier commit has lost.
 func (p *Plan) noteForGit(b *batch) {
 	st, git := p.Store, worktree.Git{}
-	if !st.Scope.Shared() || p.options.DryRun || worktree.Root(st.Scope.Root) == "" {
+	if !st.Scope.Shared() || p.options.DryRun || p.workTree() == "" {
 		return
 	}
 	var scripts, renamed, mended []string
