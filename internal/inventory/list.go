@@ -63,6 +63,7 @@ func (v *View) Warm() {
 		for _, st := range v.stores {
 			if len(st.Folders) > 0 {
 				v.caches[st]()
+				st.Denials()
 			}
 		}
 	})

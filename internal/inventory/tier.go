@@ -32,8 +32,7 @@ func RateAll(skills []Skill) {
 		t, key := Trust{Tier: policy.Community}, s.Key()
 		if s.Own && s.AgentCreated {
 			t.Tier = policy.Generated
-		} else if s.Scope != External {
-			locked := s.store.Locked.Get(key)
+		} else if locked := s.store.Locked[key]; locked != nil && s.Scope != External {
 			t.Signer, t.Claimed = locked.Signer, locked.Claimed
 		}
 		if t.Signer != "" {

@@ -4,12 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"slices"
-	"strings"
-	"unicode/utf8"
-
-	"github.com/charmbracelet/x/ansi"
 
 	"github.com/metier/metier/internal/agent"
 	"github.com/metier/metier/internal/inventory"
@@ -17,9 +12,6 @@ import (
 	"github.com/metier/metier/internal/plan/mirror"
 	"github.com/metier/metier/internal/scope"
 	"github.com/metier/metier/internal/scope/store"
-	"github.com/metier/metier/internal/text/markup"
-	"github.com/metier/metier/internal/text/slug"
-	"github.com/metier/metier/skill"
 )
 
 // Cost is what one agent's own catalog of skills takes from every prompt. Tokens are estimates.
@@ -110,60 +102,10 @@ func OverByNames(stores []*store.Store) (agents []string) {
 	return agents
 }
 
-// estimate is the one measure of an agent's catalog, for `context` and for the hook.
-type estimate struct {
-	agent.Catalog
-	switches Switches
-	dirs     []string       // the agent's folders
-	listed   map[string]int // how often it lists each name
-}
-
-func (m estimate) times(name string) int {
-	if times, listed := m.listed[name]; listed {
-		return times
-	}
-	return m.listed[slug.Portable(name)]
-}
-
-func (m estimate) entry(name, description string) int {
-	const separator = string(filepath.Separator)
-	return entryCost(m.Catalog, name, description, m.dirs[0]+separator+name+separator+skill.FileName)
-}
-
-// guide returns the tokens of one entry for metier's guide. A skill of that name stands in its place.
-func (m estimate) guide(replaced bool) int {
-	if replaced {
-		return 0
-	}
-	return m.entry(mirror.GuideName, mirror.GuideDescription())
-}
-
-// skill returns the tokens of all of a skill's entries, and the switch, if any, that keeps it out.
-func (m estimate) skill(e Entry) (tokens int, off agent.Switch) {
-	if e.Manual && m.Heeds {
-		return 0, off
-	}
-	users := m.switches.users(e)
-	if users.Level != agent.On {
-		return 0, users
-	}
-	if authors := m.switches.authors.Switch(e.Path); authors.Level != agent.On {
-		return 0, authors
-	}
-	description := e.Description
-	switch {
-	case m.NameOnly != "" && users.Word == m.NameOnly:
-		description = ""
-	case m.WhenToUse && e.WhenToUse != "":
-		description += " - " + e.WhenToUse
-	}
-	return m.times(e.Name) * m.entry(e.Name, description), off
-}
-
 // costOf takes how often the agent lists each name.
 func costOf(a agent.Agent, scopes []scope.Scope, listed map[string]int, skills []inventory.Skill) Cost {
 	env := scopes[0].Env
-	m := estimate{a.CatalogAt(env.Sites()), SwitchesOf(env, a), foldersOf(a, scopes), listed}
+	m := newEstimate(a, env, SwitchesOf(env, a), scopes, listed)
 	c := Cost{Agent: a.Name, Budget: m.Budget, Basis: m.Basis, Overflow: m.Overflow, Builtin: m.Builtin}
 	if len(m.dirs) == 0 {
 		return c
@@ -193,39 +135,6 @@ func costOf(a agent.Agent, scopes []scope.Scope, listed map[string]int, skills [
 	}
 	c.Tokens += c.Builtin + c.Guide
 	return c
-}
-
-// entryCost estimates one entry of an agent's catalog, by the measure that the agent holds against its budget.
-func entryCost(p agent.Catalog, name, description, file string) int {
-	frame, shown := fmt.Sprintf(p.Entry, name, "", file), "" // measured apart, which spares a copy of the description
-	if !p.Hides {
-		shown = markup.Cut(description, p.Cut)
-	}
-	size := 0
-	for r, more := range p.Escapes {
-		size += more * strings.Count(description, string(r))
-	}
-	switch p.Measure {
-	case agent.Characters:
-		size += markup.Length(frame) + markup.Length(shown)
-	case agent.Columns:
-		size += columns(frame) + columns(shown)
-	default:
-		size += 4 * markup.Tokens(frame, shown)
-	}
-	return (size + 3) / 4
-}
-
-func columns(text string) int {
-	width := markup.PlainPrefix(text)
-	for _, r := range text[width:] {
-		if r < utf8.RuneSelf {
-			width++
-		} else {
-			width += ansi.StringWidth(string(r))
-		}
-	}
-	return width
 }
 
 // served returns, by name, the agents that the stores' skills are mirrored for, or else those that look in use.

@@ -200,7 +200,7 @@ func (c *chooser) finds(e Entry) bool {
 
 // catalogFits reports what `context` does, but stops at the first skill that is too much.
 func (c *chooser) catalogFits() bool {
-	m := estimate{c.Agent.CatalogAt(c.Env.Sites()), c.Off, foldersOf(c.Agent, c.scopes), c.listed}
+	m := newEstimate(c.Agent, c.Env, c.Off, c.scopes, c.listed)
 	if m.Budget == 0 || len(m.dirs) == 0 {
 		return true
 	}

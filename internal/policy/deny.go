@@ -62,7 +62,7 @@ func denialsOf(s scope.Scope) ([]Denial, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !mentionsDeny.Get().Match(textfile.Decode(data)) { // a slip elsewhere in the file then costs no skill
+	if len(data) == 0 || !mentionsDeny.Get().Match(textfile.Decode(data)) { // a slip elsewhere in the file then costs no skill
 		return nil, nil
 	}
 	rules, err := ParseDenials(s.Show(Path(s)), data)

@@ -18,7 +18,7 @@ const (
 func (w *Writer) Table(rows [][]Span) {
 	const pieceSize = 32 << 10
 	widths, limit := columnWidths(rows), w.Width()
-	var piece []byte
+	piece := make([]byte, 0, min(2*pieceSize, 128*len(rows)))
 	for i, row := range rows {
 		if piece = w.appendLine(piece, row, widths, limit); len(piece) >= pieceSize || i == len(rows)-1 {
 			w.putBytes(piece)

@@ -38,7 +38,7 @@ func OrDefault(agents []string) []string {
 
 // Served returns the names of the agents that any of a scope's skills are mirrored for.
 func Served(st *store.Store) []string {
-	if !st.Scope.Mirrored() || len(st.Held()) == 0 && st.Declared.Agents == nil {
+	if !st.Scope.Mirrored() || len(st.Folders)+len(st.Packs) == 0 && st.Declared.Agents == nil {
 		return nil
 	}
 	names := OrDefault(st.Declared.Agents)

@@ -146,20 +146,19 @@ func Length(text string) int {
 	return n
 }
 
-// Tokens estimates what some texts together cost a model: a token for four ASCII characters, and one for any other.
-func Tokens(texts ...string) int {
-	quarters := 0
-	for _, text := range texts {
-		plain := PlainPrefix(text)
-		quarters += plain
-		for _, r := range text[plain:] {
-			quarters++
-			if r >= utf8.RuneSelf {
-				quarters += 3
-			}
+// Tokens estimates what a text costs a model: a token for four ASCII characters, and one for any other.
+func Tokens(text string) int { return (Quarters(text) + 3) / 4 }
+
+// Quarters is Tokens in quarters of a token, for the parts of a text that are measured apart.
+func Quarters(text string) int {
+	quarters := PlainPrefix(text)
+	for _, r := range text[quarters:] {
+		quarters++
+		if r >= utf8.RuneSelf {
+			quarters += 3
 		}
 	}
-	return (quarters + 3) / 4
+	return quarters
 }
 
 // Text gives text plain line ends and valid UTF-8, and drops its control characters.
