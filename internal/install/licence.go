@@ -77,7 +77,7 @@ func (a *addition) keepCopiedNotice(ctx context.Context, s *plan.Skill, folder s
 		loaded.Licence, loaded.Notice = above.Licence, tree.New(slices.Concat(above.Notice, loaded.Notice)...)
 	}
 	locked := withNotice(manifest.Locked{Source: folder, Kind: source.Local}, loaded)
-	switch license := licencesOf(a.plan.Store, s.Name, locked, s.Files)[s.Name].License; {
+	switch license := licencesGiven(&a.stated, a.plan.Store, s.Name, locked, s.Files)[s.Name].License; {
 	case !a.Scope.Shared():
 	case license == licence.Proprietary:
 		s.Notef("it is proprietary, and git would commit it; add it with -g if you may not share it")

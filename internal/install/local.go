@@ -55,7 +55,7 @@ func (a *addition) takeLocal(ctx context.Context, s *plan.Skill, f fetch.Found, 
 	case a.clonesReach():
 		return false, nil
 	}
-	if err := a.copyIn(s, folder, loaded.Tree); err != nil || !s.New() {
+	if err := a.copyIn(s, f, folder, loaded.Tree); err != nil || !s.New() {
 		return true, err
 	}
 	return true, a.keepCopiedNotice(ctx, s, folder, loaded)
@@ -79,11 +79,12 @@ func (a *addition) clonesReach() bool {
 }
 
 // copyIn makes a folder's files a skill of the user's own. The folder may be anyone's, so it cannot vouch for itself.
-func (a *addition) copyIn(s *plan.Skill, folder string, files tree.Tree) error {
+func (a *addition) copyIn(s *plan.Skill, f fetch.Found, folder string, files tree.Tree) error {
 	if !s.New() && s.Files.Is(files.Digest()) {
 		return nil
 	}
-	files, note, err := s.Unvouched(files, store.Unreviewed)
+	main, _ := store.SkillFile(files)
+	files, note, err := s.Unvouched(files, f.Parsed(s.Name, main), store.Unreviewed)
 	switch {
 	case err != nil:
 		return err

@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/metier/metier/internal/agent"
 	"github.com/metier/metier/internal/parallel"
@@ -156,22 +158,29 @@ func (p *Plan) needsBlock(b *batch) bool {
 
 // touchesAlwaysOn spares a change to ordinary skills the reading of all the others.
 func (p *Plan) touchesAlwaysOn(b *batch) bool {
-	st := p.Store
 	if p.touchesBlocks() {
 		return true
 	}
-	for name := range b.landed {
-		if len(st.Declared.Skills[name].MembersSetTo(manifest.Always))+len(p.skills[name].Declared.MembersSetTo(manifest.Always)) > 0 {
-			return true
+	names := slices.Collect(maps.Keys(b.landed))
+	var touches atomic.Bool
+	parallel.Each(len(names), func(i int) {
+		if !touches.Load() && p.bearsOnAlwaysOn(names[i], b) {
+			touches.Store(true)
 		}
-		before := skillState{name: name, settings: st.Declared.Skill(name), own: st.Own(name)}
-		for _, s := range []skillState{p.read(before, p.skills[name].opened), p.skillState(name, b)} {
-			if s.always() || s.err != nil || len(s.retires()) > 0 {
-				return true
-			}
-		}
+	})
+	return touches.Load()
+}
+
+// bearsOnAlwaysOn reports whether a skill that has landed may be in the block or keep another out, before or after the change.
+func (p *Plan) bearsOnAlwaysOn(name string, b *batch) bool {
+	st := p.Store
+	if len(st.Declared.Skills[name].MembersSetTo(manifest.Always))+len(p.skills[name].Declared.MembersSetTo(manifest.Always)) > 0 {
+		return true
 	}
-	return false
+	before := skillState{name: name, settings: st.Declared.Skill(name), own: st.Own(name)}
+	return slices.ContainsFunc([]skillState{p.read(before, p.skills[name].opened), p.skillState(name, b)}, func(s skillState) bool {
+		return s.always() || s.err != nil || len(s.retires()) > 0
+	})
 }
 
 func (p *Plan) alwaysOnStates(b *batch) []skillState {

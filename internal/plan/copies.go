@@ -21,7 +21,7 @@ import (
 // needsCopies reports whether the batch writes a copy for want of links, in a place that git shares with the team.
 func (p *Plan) needsCopies(b *batch) bool {
 	s := p.Store.Scope
-	if p.canLink || p.acceptsCommit || !s.Shared() || worktree.Root(s.Root) == "" {
+	if p.canLink || p.acceptsCommit || !s.Shared() || p.workTree() == "" {
 		return false
 	}
 	private := map[string]bool{}

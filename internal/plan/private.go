@@ -134,7 +134,7 @@ func (p *Plan) withheld(name, what string) (bool, error) {
 // checkUnnamed fails if the skill is private, and the plan would be the first to write its name into the manifest.
 func (s *Skill) checkUnnamed() error {
 	st := s.plan.Store
-	if _, named := st.Declared.Skills[s.Name]; named || s.Declared.Source != "" || worktree.Root(st.Scope.Root) == "" {
+	if _, named := st.Declared.Skills[s.Name]; named || s.Declared.Source != "" || s.plan.workTree() == "" {
 		return nil
 	}
 	if len(manifest.Changes(s.Name, manifest.Skill{}, s.Declared)) == 0 {

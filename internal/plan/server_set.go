@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"maps"
@@ -179,6 +178,6 @@ func mentionsServer(files tree.Tree) bool {
 	if !ok || f.Size > 1<<20 {
 		return ok
 	}
-	data, err := f.Bytes()
-	return err != nil || bytes.Contains(data, []byte("mcp")) || bytes.IndexByte(data, 0) >= 0 // UTF-16 has zeros
+	text, err := f.Text()
+	return err != nil || strings.Contains(text, "mcp") || strings.IndexByte(text, 0) >= 0 // UTF-16 has zeros
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/metier/metier/internal/scope/store"
 	"github.com/metier/metier/internal/scope/txn"
 	"github.com/metier/metier/internal/tree"
+	"github.com/metier/metier/skill"
 )
 
 // Skill is one skill as it should be. It starts as it stands, with the edits made in its copies carried in.
@@ -286,12 +287,14 @@ func (s *Skill) Remove() {
 
 // Unvouched returns the files of an own skill with what they claim for themselves suspended, under the status
 // store.Patched or store.Unreviewed, and a note for the user. Files that claim nothing are returned as they are.
-func (s *Skill) Unvouched(files tree.Tree, status string) (_ tree.Tree, note string, err error) {
+// parsed is their SKILL.md, or nil if the caller does not have it.
+func (s *Skill) Unvouched(files tree.Tree, parsed *skill.Skill, status string) (_ tree.Tree, note string, err error) {
 	st := s.plan.Store
 	s.unmarked = files.Digest()
-	parsed, err := st.Parse(s.Name, files)
-	if err != nil {
-		return nil, "", err
+	if parsed == nil {
+		if parsed, err = st.Parse(s.Name, files); err != nil {
+			return nil, "", err
+		}
 	}
 	claims := store.Claims(parsed, status)
 	if len(claims) == 0 {

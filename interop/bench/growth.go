@@ -110,6 +110,10 @@ func (l *lab) growth(p pool) error {
 	for i := range projects {
 		projects[i].site = added[i].last
 		floors = append(floors, find(projects[i].site, len(projects[i].from.names)))
+		// The first walk over new folders also writes their access times, and takes several times as long.
+		if _, err := projects[i].site.run("", floors[i].args...); err != nil {
+			return err
+		}
 	}
 	for _, row := range growthRows(p.clean[0]) {
 		floors := floors

@@ -27,7 +27,7 @@ const store = ".metier/skills"
 func adds(r *repository) []*job {
 	return []*job{
 		floor: {
-			args:  []string{"sh", "-c", `git clone --quiet --depth 1 "$0" "$TMPDIR/clone" && cp -R "$TMPDIR/clone/skills" .`, r.url()},
+			args:  []string{"sh", "-c", `git clone --quiet --depth 1 "$0" "$TMPDIR/clone" && cp -R "$TMPDIR/clone/skills" . && sync -f skills`, r.url()},
 			check: r.isIn("skills"),
 		},
 		metier: {

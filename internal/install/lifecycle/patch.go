@@ -74,7 +74,7 @@ func (p Patch) edit(in *plan.Plan, s *plan.Skill) (Result, error) {
 	}
 	note := ""
 	if in.Store.Own(s.Name) && s.Files.Digest() != files.Digest() {
-		files, note, err = s.Unvouched(files, store.Patched)
+		files, note, err = s.Unvouched(files, nil, store.Patched)
 		if err != nil {
 			return Result{}, problem.Refuse(problem.ErrInvalid, s.Name, fmt.Errorf("%s: %w", s.Name, err))
 		}

@@ -186,7 +186,7 @@ func (m move) take(ctx context.Context) error {
 		s.Files, s.Had = chosen.files, chosen.files
 		return nil
 	}
-	files, note, err := s.Unvouched(chosen.files, store.Unreviewed)
+	files, note, err := s.Unvouched(chosen.files, nil, store.Unreviewed)
 	if err != nil {
 		return err
 	}

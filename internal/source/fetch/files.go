@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/metier/metier/internal/parallel"
 	"github.com/metier/metier/internal/problem"
 	"github.com/metier/metier/internal/tree"
 )
@@ -88,17 +89,16 @@ func (f files) measure(_ context.Context, nodes []*node) error {
 
 func (f files) read(ctx context.Context, nodes []*node) error {
 	inMemory := f.held.fit(nodes)
-	for _, n := range nodes {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if n.kind == link {
+	parallel.Each(len(nodes), func(i int) {
+		switch n := nodes[i]; {
+		case ctx.Err() != nil:
+		case n.kind == link:
 			n.content, n.err = f.readLink(n.path)
-		} else {
+		default:
 			n.content, n.err = f.readFile(n, inMemory)
 		}
-	}
-	return nil
+	})
+	return ctx.Err()
 }
 
 func (f files) readFile(n *node, inMemory bool) (tree.File, error) {
