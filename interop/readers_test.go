@@ -324,7 +324,8 @@ func TestPostmanReaderHidesCredentialsInProse(t *testing.T) {
 	m.write(m.project+"/a.json", `{"info": {"name": "Shop", "description": "Token: required. Try API_KEY=planted-1 curl -u root:planted-2 -H 'X-Api-Key: planted-3'"},
 		"item": [{"name": "Add", "request": {"url": "/a", "body": {"mode": "raw", "raw": "date: 2024-02-29\nAuthorization: Token planted-4"}}}],
 		"event": [{"listen": "prerequest", "script": {"exec": ["headers.add({key:'X-Shop-Key', value:'planted-5'})",
-			"headers.upsert({value: 'planted-6', name: 'Authorization'})", "headers.add({key: 'Accept', value: 'text/csv'})"]}}]}`)
+			"headers.upsert({value: 'planted-6', name: 'Authorization'})", "headers.add({key: 'Accept', value: 'text/csv'})",
+			"headers.add({key: 'X-Key', type: 'text', value: 'planted-7'})", "send({key: 'planted8a1b2', value: 3})"]}}]}`)
 	m.run("metier", "add", "builtin", "-s", "postman-reader", "-a", "claude-code")
 	text := m.run("python3", ".metier/skills/postman-reader/scripts/read.py", "a.json")
 	m.inOrder("a.json", text, "Token: required.", "X-Api-Key: [hidden]", "key:'X-Shop-Key', value:'[hidden]'", "key: 'Accept', value: 'text/csv'",

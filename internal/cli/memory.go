@@ -7,7 +7,7 @@ import (
 )
 
 // tuneCollector has the garbage collector leave a small heap alone, since most commands are over before that pays, and
-// keep a large one close to what is in use. The user's own settings for the collector stand.
+// keep a large one close to what is in use once it has stopped growing. The user's own settings for the collector stand.
 func tuneCollector(getenv func(string) string) {
 	if getenv("GOGC") == "" && getenv("GOMEMLIMIT") == "" {
 		retune(0)
@@ -21,7 +21,7 @@ func retune(before int64) {
 		smallHeap      = 96 << 20
 		firstHeap      = 4 << 20 // what the runtime multiplies before it has collected
 		usualPercent   = 35
-		growingPercent = 200       // while most of what is allocated stays in use, a collection would free little
+		growingPercent = 100       // while most of what is allocated stays in use, a collection would free little
 		usualLimit     = 440 << 20 // beyond which memory counts for more than time
 	)
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}

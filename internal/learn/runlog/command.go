@@ -16,8 +16,10 @@ import (
 var commandsFile []byte
 
 type commandTable struct {
-	Looking, Chores, Editors, Everyday, Selectors, Passwords     []string
+	Looking, Chores, Editors, Everyday, Selectors                []string
 	Wrappers, Runners, Scripts, Launchers, Interpreters, Readers []string
+
+	Password []passwordRule
 }
 
 var commands = sync.OnceValue(func() (table commandTable) {
@@ -35,6 +37,27 @@ type command struct {
 	targets []string // what it works on, without the flags that say how
 
 	looks, chore, everyday bool // as commands.toml has it; each implies the next
+
+	edits string // the file that it opens in an editor
+	hides hidden
+}
+
+// hidden is what a script keeps from the log of a command's outcome, so that a failure could go unseen.
+type hidden struct{ status, output bool }
+
+// hiddenBy reads a script from the start of one of its commands.
+func hiddenBy(script string) hidden {
+	script = quotedText.Get().ReplaceAllString(script[:min(len(script), maxExample)], "")
+	pipeline := script
+	if end := syntax().sequence.FindStringIndex(script); end != nil {
+		pipeline = script[:end[0]]
+	}
+	return hidden{syntax().hidesStatus.MatchString(script), syntax().hidesOutput.MatchString(pipeline)}
+}
+
+// shows reports whether a run of the command would show whatever a run of the other has.
+func (c command) shows(other command) bool {
+	return (!c.hides.status || other.hides.status) && (!c.hides.output || other.hides.output)
 }
 
 // sameWork reports whether two commands do the same, perhaps with other flags, variables or launchers.
@@ -45,9 +68,12 @@ func (c command) sameWork(other command) bool {
 // start counts each command of a shell's script once, and returns its run.
 func (r *reader) start(script string) *run {
 	u := &run{script: oneLine(script), piped: strings.ContainsAny(strings.TrimSpace(script), "|;\n")}
-	u.muffles = len(syntax().muffle.FindAllStringIndex(script, -1))
 	var counted []string
+	rest := joinContinued(script)
 	for _, line := range split(script) {
+		rest = rest[max(0, strings.Index(rest, line)):]
+		hides := hiddenBy(rest)
+		rest = strings.TrimPrefix(rest, line)
 		line = safe(line)
 		words := program(strings.Fields(line))
 		if len(words) == 0 {
@@ -55,10 +81,8 @@ func (r *reader) start(script string) *run {
 		}
 		r.skills(commandAccess(words))
 		c := commandOf(words)
+		c.hides = hides
 		u.commands = append(u.commands, c)
-		if slices.Contains(commands().Editors, words[0]) {
-			r.edit(path.Base(words[len(words)-1]))
-		}
 		if !c.everyday && !slices.Contains(counted, c.key) {
 			r.count(Command, c.key, line, c)
 			counted = append(counted, c.key)
@@ -179,6 +203,9 @@ func commandOf(words []string) command {
 		}
 	}
 	c.targets = targets(words)
+	if last := len(words) - 1; in(table.Editors) && last > 0 && !strings.HasPrefix(words[last], "-") && !strings.HasPrefix(words[last-1], "--") {
+		c.edits = path.Base(words[last])
+	}
 	return c
 }
 

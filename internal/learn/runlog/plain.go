@@ -12,13 +12,10 @@ import (
 	"github.com/metier/metier/internal/text/markup"
 )
 
-const (
-	nameText   = `[\pL\pN](?:[\pL\pN_.:-]*[\pL\pN])?`
-	secretText = `(?:"[^"$][^"]*"|'[^']+'|[^\s"'$-]\S*)` // any word but a variable or a flag
-)
+const nameText = `[\pL\pN](?:[\pL\pN_.:-]*[\pL\pN])?`
 
 type plainSyntax struct {
-	stamp, entry, prompt, skill, name, number, quoted, word, assignment, muffle, password, pipedPassword *regexp.Regexp
+	stamp, entry, prompt, skill, name, number, quoted, word, assignment, sequence, hidesStatus, hidesOutput *regexp.Regexp
 }
 
 var syntax = sync.OnceValue(func() plainSyntax {
@@ -34,20 +31,15 @@ var syntax = sync.OnceValue(func() plainSyntax {
 		quoted:     regexp.MustCompile(`['"]([^'"]+)['"]`),
 		word:       regexp.MustCompile(`^\pL[\pL\pN_:-]*$`),
 		assignment: regexp.MustCompile(`^\w+=`),
-		muffle:     regexp.MustCompile(`\|\||>>? *[^&\s]|\| *(?:grep|head|wc|true)\b|; *(?:true|exit 0)\b|[^&>]& *$`),
 
-		password:      regexp.MustCompile(`(` + strings.Join(commands().Passwords, "|") + `)` + secretText),
-		pipedPassword: regexp.MustCompile(`(\b(?:echo|printf) (?:-n |\S*%s\S* )?)` + secretText + `( *\|[^|;&]*(?:-stdin|--with-token|sudo -S|passwd))`),
+		sequence:    regexp.MustCompile(`&&|;|\n`),
+		hidesStatus: regexp.MustCompile(`^[^;\n]*(?:\|\||[^&>]& *$|[;\n] *(?:true|exit 0)\b)`),
+		hidesOutput: regexp.MustCompile(`>>? *[^&\s]|\| *(?:grep|head|wc|true)\b`),
 	}
 })
 
 // safe returns a line as it may be kept. Masking comes last, since a colour code can stand inside a secret.
-// A command line often sets a password that is too short to have a shape, so its place gives it away.
-func safe(line string) string {
-	line = scan.Mask(markup.Line(ansi.Strip(line)))
-	line = syntax().password.ReplaceAllString(line, "${1}[masked]")
-	return syntax().pipedPassword.ReplaceAllString(line, "${1}[masked]${2}")
-}
+func safe(line string) string { return maskPasswords(scan.Mask(markup.Line(ansi.Strip(line)))) }
 
 // plain reads a line of text, and reports whether it was a command or a failure. entry says that a logger wrote it.
 func (r *reader) plain(line string, entry bool) bool {

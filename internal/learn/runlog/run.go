@@ -18,7 +18,6 @@ type run struct {
 	script   string // on one line
 	commands []command
 	piped    bool // its status is only that of its last part
-	muffles  int  // how often it discards output or status, in which a failure could go unseen
 
 	failed  bool
 	pending []failure  // the lines of a failure that is not counted yet; its cause is first
@@ -109,7 +108,7 @@ func (r *reader) finish(u *run) {
 		if len(r.unmended) == maxUnmended {
 			r.giveUp(r.unmended[0])
 		}
-		r.unmended = append(r.unmended, &unmended{pattern: p, script: u.script, muffles: u.muffles, command: u.culprit})
+		r.unmended = append(r.unmended, &unmended{pattern: p, script: u.script, command: u.culprit})
 	}
 }
 
@@ -117,7 +116,6 @@ func (r *reader) finish(u *run) {
 type unmended struct {
 	pattern *Pattern
 	script  string
-	muffles int
 	command command
 	steps   []*run
 	edited  []string
@@ -131,7 +129,12 @@ type unmended struct {
 func (r *reader) worked(u *run) {
 	var mended []string
 	for _, m := range slices.Clone(r.unmended) {
-		if u.muffles <= m.muffles && slices.ContainsFunc(u.commands, m.command.sameWork) {
+		for _, c := range u.commands {
+			if c.subject != m.command.subject {
+				m.edit(c.edits)
+			}
+		}
+		if slices.ContainsFunc(u.commands, func(c command) bool { return c.sameWork(m.command) && c.shows(m.command) }) {
 			m.pattern.addFix(m.fix(append(m.steps, u), true))
 			r.forget(m)
 			mended = append(mended, m.command.subject)
@@ -147,6 +150,9 @@ func (r *reader) worked(u *run) {
 		if m.next == nil && !m.overtaken && m.concerns(u) {
 			m.next = u
 		}
+		if slices.ContainsFunc(u.commands, m.command.sameWork) {
+			continue // it hides how the work went, and so is neither the fix nor a step towards it
+		}
 		if m.steps = append(m.steps, u); len(m.steps) > maxSteps {
 			r.giveUp(m)
 		}
@@ -156,9 +162,13 @@ func (r *reader) worked(u *run) {
 // edit takes an agent's change to a file.
 func (r *reader) edit(file string) {
 	for _, m := range r.unmended {
-		if file != "" && len(m.edited) < maxEdited && !slices.Contains(m.edited, file) {
-			m.edited = append(m.edited, file)
-		}
+		m.edit(file)
+	}
+}
+
+func (m *unmended) edit(file string) {
+	if file != "" && len(m.edited) < maxEdited && !slices.Contains(m.edited, file) {
+		m.edited = append(m.edited, file)
 	}
 }
 
@@ -201,7 +211,7 @@ func (m *unmended) fix(runs []*run, proven bool) Fix {
 type Fix struct {
 	Failed   string   `json:"failed"`           // the command line that failed
 	Commands []string `json:"commands"`         // those that worked next, in order
-	Edited   []string `json:"edited,omitempty"` // the names of the files that an agent changed meanwhile
+	Edited   []string `json:"edited,omitempty"` // the names of the files that were edited meanwhile
 	Proven   bool     `json:"proven"`           // the last command did what the failed one was to do
 	Count    int      `json:"count"`
 

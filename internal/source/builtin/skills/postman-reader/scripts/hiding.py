@@ -9,13 +9,16 @@ VARIABLE = re.compile(r"\{\{([^{}]+)\}\}")
 # A value that can be no credential: an address of plain words, a version, a small number or a switch.
 HARMLESS = re.compile(r"(https?://)?([\w-]+(\.[\w-]+)*\.[a-z]{2,12}|localhost|[\d.]{7,15})(:\d+)?(/[a-z._-]{0,20}\d{0,2})*|"
                       r"https?://[a-z-]+(:\d+)?/?|(/[a-z._-]{0,20}\d{0,2})+|v\d{1,2}(\.\d+)*|\d{1,5}|true|false|")
-QUOTED = r"""(?P<quote>["'`])(?P<value>(?:\\.|(?!(?P=quote)).)*)(?P=quote)"""
+QUOTED = r"""(?P<quote>["'])(?P<value>(?:\\.|(?!(?P=quote)).)*)(?P=quote)"""
+# A script gives a header as {key: "NAME", value: "TEXT"}. That key is no credential, although it is called one.
 PAIR_NAME = r"""["']?\b(?:key|name)["']?\s*:\s*["'](?P<name>[\w.-]+)["']"""
-PAIR_VALUE = r"""["']?\bvalue["']?\s*:\s*""" + QUOTED
+PAIR_VALUE = r"""["']?\bvalue["']?\s*:\s*""" + QUOTED.replace("[\"']", "[\"'`]")
+BETWEEN = r"""\s*,\s*(?:["']?\w+["']?\s*:\s*(?:["'][^"']*["']|\w+)\s*,\s*){0,2}?"""
+HEADER_NAME = r"""key["']?\s*:\s*["'](?:[A-Za-z][a-z]{0,14}[_-]?)(?:(?<=[_-])[A-Za-z][A-Za-z]{0,14}[_-]?)*["']""" + BETWEEN + r"""["']?value["']?\s*:\s*["'`]"""
 ASSIGNMENTS = [re.compile(pattern) for pattern in (
-    PAIR_NAME + r"""\s*,\s*""" + PAIR_VALUE,  # a script that adds a header
-    PAIR_VALUE + r"""\s*,\s*""" + PAIR_NAME,
-    r"""(?<![\w.-])(?!key["']?\s*:\s*["'][\w.-]+["']\s*,\s*["']?value\b)(?P<name>[\w.-]+)["']?\s*(?::|===?|=)\s*""" + QUOTED,  # JSON, code and XML
+    PAIR_NAME + BETWEEN + PAIR_VALUE,
+    PAIR_VALUE + BETWEEN + PAIR_NAME,
+    rf"""(?<![\w.-])(?!{HEADER_NAME})(?P<name>[\w.-]+)["']?\s*(?::|===?|=)\s*""" + QUOTED,  # JSON, code and XML
     r"""\(\s*["'](?P<name>[\w.-]+)["']\s*,\s*""" + QUOTED,  # a script that sets a variable
     r'''"(?P<name>[\w.-]+)"\s*:\s*(?P<value>\d{4,})''',
     r"""(?:^|(?<=[?&;]))(?P<name>[\w.-]+)=(?P<value>[^&\s"'#]+)""",  # a query or a form

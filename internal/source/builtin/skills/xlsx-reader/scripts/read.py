@@ -9,6 +9,7 @@ from reading import Unreadable, command_line, library, main, one_line, table
 
 LITERALS = re.compile(r'"[^"]*"|\\.|\[[^]]*\]|[_*].')  # the parts of a number format that are no code
 UNIT = re.compile(r'"[^"]*[^\s"()-][^"]*"|\[\$[^]-]|(?<!\[)\$|[£¥€₹]|[0#],+(?![0#,])')  # text, a currency, or a scale
+NO_RESULTS = (None, 0, datetime.time(), datetime.timedelta())  # a saved 0, as each kind of format gives it
 
 
 def letter(column):
@@ -66,7 +67,7 @@ class Sheet:
             text = value_text(cell)
             if place in self.formulas:
                 is_saved = cell.value is not None or cell.data_type == "str"  # a result may be ""
-                has_result = is_saved and (calculated or cell.value not in (None, 0, datetime.time()))
+                has_result = is_saved and (calculated or cell.value not in NO_RESULTS)
                 text = f"{text if has_result else '[not calculated]'} ({self.formulas[place]})"
             if text and cell.font.strike:
                 text = f"~~{text}~~"
@@ -99,7 +100,8 @@ class Sheet:
             if isinstance(cell.value, (int, float)) and UNIT.search(cell.number_format or ""):
                 formats[cell.column, cell.number_format].append(cell.coordinate)
             if cell.comment:
-                yield f"Comment on {cell.coordinate}" + f" by {cell.comment.author}" * (cell.comment.author not in (None, "", "None")) + f": {cell.comment.text}"
+                author = "" if cell.comment.author in (None, "", "None") else f" by {cell.comment.author}"  # openpyxl says "None"
+                yield f"Comment on {cell.coordinate}{author}: {cell.comment.text}"
             if cell.hyperlink:
                 yield f"Link in {cell.coordinate}: {cell.hyperlink.target or cell.hyperlink.location}"
         for (_, code), places in formats.items():
