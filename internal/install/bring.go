@@ -102,6 +102,9 @@ func (b *bringer) pushDownload(ctx context.Context, s *plan.Skill, dl *Download)
 		b.pushPack(s, dl, packOffer{})
 		return
 	}
+	if _, known := b.listed[dl.snap]; !known && dl.siblings != nil {
+		b.listed[dl.snap], b.siblings[dl.snap] = dl.siblings, needs.NewSiblings(dl.snap.Source, dl.siblings)
+	}
 	files := dl.Files
 	if files == nil {
 		files = atHand(ctx, b.plan, s)

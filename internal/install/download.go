@@ -55,7 +55,8 @@ type Download struct {
 
 	move *move // nil unless profiles decide its version
 
-	snap *fetch.Snapshot // its source, once that is open
+	snap     *fetch.Snapshot // its source, once that is open
+	siblings []fetch.Found   // all of that source's skills, if they were listed to find it
 
 	spare tree.Tree // the locked files, where they are at hand and the download is only to check their signature
 
@@ -115,11 +116,12 @@ const mostAtOnce = 8
 // downloader keeps sources open while their files are in use.
 type downloader struct {
 	Installer
-	discover bool  // also look for skills that sources have gained
-	beyond   bool  // also look for the versions that refs rule out
-	toNewest bool  // and ask for those
-	settled  bool  // the scope is, as Installer.isSettled says
-	alarm    error // a mismatch met while one skill was planned, which fails the whole plan
+	discover bool            // also look for skills that sources have gained
+	beyond   bool            // also look for the versions that refs rule out
+	toNewest bool            // and ask for those
+	settled  bool            // the scope is, as Installer.isSettled says
+	unmet    map[string]bool // see Installer.unmetKey
+	alarm    error           // a mismatch met while one skill was planned, which fails the whole plan
 
 	profiles  []*profile // those that were asked
 	fromCache bool       // offline, the cache may answer for them
@@ -148,7 +150,7 @@ func (d *downloader) close() {
 	}
 }
 
-// trim frees the listings of the open sources, once a plan has all that it needs of them.
+// trim frees the listings of the open sources, of which a plan needs little once it has its downloads.
 func (d *downloader) trim() {
 	for _, snap := range d.open {
 		snap.Trim()
@@ -262,6 +264,9 @@ func fill(ctx context.Context, st *store.Store, snap *fetch.Snapshot, downloads 
 	var paths []string
 	var variants [][]variant.Origin
 	downloads = slices.DeleteFunc(slices.Clone(downloads), func(dl *Download) bool {
+		if cmp.Or(snap.Source.Path, ".") == "." {
+			dl.siblings = found
+		}
 		var path string
 		path, dl.Err = dl.locate(skills)
 		if dl.Err == nil {

@@ -114,9 +114,9 @@ func (d *downloader) install(ctx context.Context, req Install, st *store.Store, 
 				b.pushDownload(ctx, s, dl) // what the lock held already came with its needs
 			}
 		}
+		d.trim()
 		err := b.run(ctx)
 		d.mendNotices(ctx, p)
-		d.trim()
 		return cmp.Or(d.alarm, err)
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/metier/metier/internal/plan"
 	"github.com/metier/metier/internal/scope/store"
@@ -41,14 +42,49 @@ func (in Installer) isSettled() bool {
 }
 
 // markSettled remembers that the scope is settled, if each outcome of the change that has just landed is as expected.
-func (in Installer) markSettled(report plan.Report, expected func(plan.Outcome) bool) {
-	if !in.DryRun && !slices.ContainsFunc(report.Skills, func(o plan.Outcome) bool { return o.Err != nil || !expected(o) }) {
-		_ = cache.Cache{Dir: in.Scope.Env.Cache}.Remember(in.settlement()) // it only saves time
+func (in Installer) markSettled(report plan.Report, expected func(plan.Outcome) bool) (marked bool) {
+	if in.DryRun || slices.ContainsFunc(report.Skills, func(o plan.Outcome) bool { return o.Err != nil || !expected(o) }) {
+		return false
 	}
+	return cache.Cache{Dir: in.Scope.Env.Cache}.Remember(in.settlement()) == nil // it only saves time
 }
 
 // hasNothingToGain reports whether a download's skill need not be read for its needs.
 func (d *downloader) hasNothingToGain(st *store.Store, dl *Download) bool {
-	lacks := func(need string) bool { return !st.Has(need) }
+	lacks := func(need string) bool { return !st.Has(need) && !d.unmet[unmetAt(dl, need)] }
 	return d.settled && dl.Files == nil && !slices.ContainsFunc(st.Locked.Get(dl.Name).Needs, lacks)
+}
+
+// unmetKey is where the cache remembers the needs that the last whole update looked for in vain. While the scope is
+// settled, looking again at the same commit would find no more, and would read every skill of the source.
+func (in Installer) unmetKey() cache.Key { return cache.NewKey("unmet 1", in.Scope.Lock()) }
+
+// unmetAt returns the line for a need of a download's skill, or "" if its source has no commit.
+func unmetAt(dl *Download, need string) string {
+	if dl.snap == nil || dl.snap.Commit == "" {
+		return ""
+	}
+	return dl.snap.Commit + " " + need + "\n"
+}
+
+func (in Installer) recallUnmet() map[string]bool {
+	text, _ := cache.Cache{Dir: in.Scope.Env.Cache}.Recall(in.unmetKey())
+	unmet := map[string]bool{}
+	for line := range strings.Lines(text) {
+		unmet[line] = true
+	}
+	return unmet
+}
+
+// rememberUnmet follows an update that has settled the scope. st is the scope as it stood before.
+func (in Installer) rememberUnmet(st *store.Store, downloads []*Download) {
+	var text strings.Builder
+	for _, dl := range downloads {
+		for _, need := range st.Locked.Get(dl.Name).Needs {
+			if !st.Has(need) {
+				text.WriteString(unmetAt(dl, need))
+			}
+		}
+	}
+	_ = cache.Cache{Dir: in.Scope.Env.Cache}.Remember(in.unmetKey(), text.String()) // it only saves time
 }

@@ -72,7 +72,7 @@ func (in Installer) Update(ctx context.Context, req Update) (plan.Report, error)
 	}
 	names = append(names, followers...)
 	d := downloader{Installer: in, discover: true, settled: len(req.Names) == 0 && in.isSettled()}
-	d.beyond, d.toNewest = req.Watcher != nil, req.Latest
+	d.beyond, d.toNewest, d.unmet = req.Watcher != nil, req.Latest, in.recallUnmet()
 	defer d.close()
 	downloads, err := d.latest(ctx, st, names)
 	if err != nil {
@@ -125,8 +125,8 @@ func (in Installer) Update(ctx context.Context, req Update) (plan.Report, error)
 		report.Notes = append(report.Notes, in.news(st, downloads, report)...)
 		in.noteUnlicensed(&report, licences)
 	}
-	if err == nil && len(req.Names) == 0 {
-		in.markSettled(report, func(plan.Outcome) bool { return true })
+	if err == nil && len(req.Names) == 0 && in.markSettled(report, func(plan.Outcome) bool { return true }) {
+		in.rememberUnmet(st, downloads)
 	}
 	return report, err
 }

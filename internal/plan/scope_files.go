@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/metier/metier/internal/parallel"
 	"github.com/metier/metier/internal/scope/manifest"
 	"github.com/metier/metier/internal/scope/txn"
 	"github.com/metier/metier/internal/text/confedit"
@@ -16,17 +15,13 @@ func (p *Plan) scopeFiles(b *batch) ([]txn.Op, error) {
 	st := p.Store
 	declared, edits := st.Declared, slices.Concat(p.settingEdits(), st.Declared.ProfileChanges(p.declared.Profiles), b.edits, p.switchEdits(b))
 	edited := len(edits) > 0 || p.declare && !st.ManifestFile.Exists()
-	b.edits = nil
-	var lock []txn.Op
-	var err error
-	parallel.Do(func() { lock = p.lockFile(b) }, func() {
-		if edited {
-			declared, err = declared.Edit(edits...)
+	if edited {
+		var err error
+		if declared, err = declared.Edit(edits...); err != nil {
+			return nil, err
 		}
-	})
-	if err != nil {
-		return nil, err
 	}
+	b.edits = nil // they may be many, and the lock's text is yet to be made
 	// The rules are committed, so they also cover locked skills and pinned packs that this clone has yet to fetch.
 	ops, err := p.Mirrors.GitRules(declared.Following(b.lock), b.lock, b.keys(st.Awaited()), p.Private)
 	if err != nil {
@@ -35,7 +30,12 @@ func (p *Plan) scopeFiles(b *batch) ([]txn.Op, error) {
 	if (edited || p.options.Resolve) && !bytes.Equal(declared.Text(), st.ManifestFile.Data) {
 		ops = append(ops, st.ManifestFile.ReplaceShared(declared.Text()))
 	}
-	ops = append(ops, lock...)
+	relocked := b.relocked && !b.lock.Equal(st.Locked) || !p.profiles.Equal(st.Profiles)
+	if relocked || p.options.Resolve && st.LockFile.Exists() {
+		if text := (manifest.LockFile{Entries: b.lock, Profiles: p.profiles}).Text(st.LockFile.Data); !bytes.Equal(text, st.LockFile.Data) {
+			ops = append(ops, st.LockFile.ReplaceShared(text))
+		}
+	}
 	record, err := p.record.Text()
 	if err == nil && !bytes.Equal(record, st.RecordFile.Data) {
 		op := st.RecordFile.Replace(record)
@@ -43,18 +43,6 @@ func (p *Plan) scopeFiles(b *batch) ([]txn.Op, error) {
 		ops = append(ops, op)
 	}
 	return ops, err
-}
-
-// lockFile returns the operation on the lock, if it changes.
-func (p *Plan) lockFile(b *batch) []txn.Op {
-	st := p.Store
-	relocked := b.relocked && !b.lock.Equal(st.Locked) || !p.profiles.Equal(st.Profiles)
-	if relocked || p.options.Resolve && st.LockFile.Exists() {
-		if text := (manifest.LockFile{Entries: b.lock, Profiles: p.profiles}).Text(st.LockFile.Data); !bytes.Equal(text, st.LockFile.Data) {
-			return []txn.Op{st.LockFile.ReplaceShared(text)}
-		}
-	}
-	return nil
 }
 
 func (p *Plan) settingEdits() []confedit.Edit {

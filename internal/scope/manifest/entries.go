@@ -3,6 +3,7 @@ package manifest
 import (
 	"bytes"
 	"reflect"
+	"unsafe"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -51,7 +52,7 @@ type entry struct {
 func cut(data []byte, skills *skillTables) (pieces [][]byte, ok bool) {
 	var (
 		p       unstable.Parser
-		text    = string(data)
+		text    = unsafe.String(unsafe.SliceData(data), len(data)) // a long lock is held as bytes too, and those never change
 		current entry
 		start   int  // of current
 		plain   bool // skills has taken all of current so far
