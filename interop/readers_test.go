@@ -64,11 +64,13 @@ func (m *machine) reads(line string, wants ...string) string {
 func (m *machine) cannotRead(line string, wants ...string) {
 	m.Helper()
 	args := readerCommand(line)
-	out, err := m.onLoopback(args[0], args[1:]...).CombinedOutput()
-	if err == nil {
+	var text, complaints strings.Builder // they come through two pipes, in either order
+	cmd := m.onLoopback(args[0], args[1:]...)
+	cmd.Stdout, cmd.Stderr = &text, &complaints
+	if cmd.Run() == nil {
 		m.Errorf("%s succeeds", line)
 	}
-	m.inOrder(line, string(out), append(wants, "!Traceback", "!    at ")...)
+	m.inOrder(line, text.String()+complaints.String(), append(wants, "!Traceback", "!    at ")...)
 }
 
 // inOrder checks that a text has the wanted ones in turn, whatever its spacing, and none of those that start with "!".
@@ -347,8 +349,7 @@ func testDrawioReader(m *machine) {
 	m.cannotRead("drawio-reader blank.png", "no diagram inside")
 	m.write(m.project+"/torn.drawio", `<mxfile><diagram>jZJNb4MwDIZ/</diagram>
 		<diagram><mxGraphModel><root><mxCell id="0"/><mxCell id="1" parent="0"/><mxCell id="2" parent="1" value="Kept" vertex="1"/></root></mxGraphModel></diagram></mxfile>`)
-	m.cannotRead("drawio-reader torn.drawio", "## Page 1 [Not read] ## Page 2", "Kept")
-	m.cannotRead("drawio-reader torn.drawio", "page 1 cannot be unpacked")
+	m.cannotRead("drawio-reader torn.drawio", "## Page 1 [Not read] ## Page 2", "Kept", "page 1 cannot be unpacked")
 	m.write(m.project+"/entity.drawio", `<!DOCTYPE mxfile [<!ENTITY a "b">]><mxfile><diagram name="&a;"/></mxfile>`)
 	m.cannotRead("drawio-reader entity.drawio", "declares entities")
 	m.readsAsSaved("drawio-reader", "plain.drawio")
